@@ -1,0 +1,72 @@
+package dev.upsum.internal.io;
+
+import java.nio.ByteBuffer;
+
+/** Reads what {@link ByteOutput} wrote. Every fault is an {@link IllegalArgumentException}. Not thread-safe. */
+public final class ByteInput {
+    private final ByteBuffer buffer;
+
+    public ByteInput(byte[] bytes) {
+        buffer = ByteBuffer.wrap(bytes);
+    }
+
+    public static IllegalArgumentException damaged(String cause) {
+        return new IllegalArgumentException("stored bytes are damaged: " + cause);
+    }
+
+    /** From 0 to 255. */
+    public int readByte() {
+        return holding(1).get() & 0xFF;
+    }
+
+    public long readLong() {
+        return holding(Long.BYTES).getLong();
+    }
+
+    public double readDouble() {
+        return holding(Double.BYTES).getDouble();
+    }
+
+    public long readUnsigned() {
+        long value = 0;
+        for (int shift = 0; shift < Long.SIZE; shift += 7) {
+            int next = readByte();
+            value |= (next & 0x7FL) << shift;
+            if (next < 0x80) {
+                return value;
+            }
+        }
+        throw damaged("a number is longer than 10 bytes");
+    }
+
+    public long readSigned() {
+        long zigzag = readUnsigned();
+        return (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+
+    /** A number of items that the remaining bytes can really hold, so that it is safe to allocate for. */
+    public int readCount(int leastBytesPerItem) {
+        long count = readUnsigned();
+        if (count < 0 || count > buffer.remaining() / leastBytesPerItem) {
+            throw damaged(count + " items cannot fit in the " + buffer.remaining() + " bytes that remain");
+        }
+        return (int) count;
+    }
+
+    public byte[] readBytes() {
+        byte[] bytes = new byte[readCount(1)];
+        buffer.get(bytes);
+        return bytes;
+    }
+
+    public int remaining() {
+        return buffer.remaining();
+    }
+
+    private ByteBuffer holding(int bytes) {
+        if (buffer.remaining() < bytes) {
+            throw damaged("they end in the middle of a value");
+        }
+        return buffer;
+    }
+}

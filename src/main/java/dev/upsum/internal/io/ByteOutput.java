@@ -1,0 +1,59 @@
+package dev.upsum.internal.io;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** A growing buffer of big-endian numbers and varints. Not thread-safe. */
+public final class ByteOutput {
+    private ByteBuffer buffer = ByteBuffer.allocate(64);
+
+    public void writeByte(int value) {
+        room(1).put((byte) value);
+    }
+
+    public void writeLong(long value) {
+        room(Long.BYTES).putLong(value);
+    }
+
+    public void writeDouble(double value) {
+        room(Double.BYTES).putDouble(value);
+    }
+
+    /** Seven bits a byte, lowest first; the top bit says that another byte follows. */
+    public void writeUnsigned(long value) {
+        ByteBuffer out = room(10);
+        long rest = value;
+        while ((rest & ~0x7FL) != 0) {
+            out.put((byte) (rest | 0x80));
+            rest >>>= 7;
+        }
+        out.put((byte) rest);
+    }
+
+    /** Zigzag, so that small negative numbers are short too. */
+    public void writeSigned(long value) {
+        writeUnsigned((value << 1) ^ (value >> 63));
+    }
+
+    /** The length, then the bytes. */
+    public void writeBytes(byte[] bytes) {
+        writeUnsigned(bytes.length);
+        room(bytes.length).put(bytes);
+    }
+
+    public int size() {
+        return buffer.position();
+    }
+
+    public byte[] toByteArray() {
+        return Arrays.copyOf(buffer.array(), size());
+    }
+
+    private ByteBuffer room(int bytes) {
+        if (buffer.remaining() < bytes) {
+            int needed = Math.addExact(size(), bytes);
+            buffer = ByteBuffer.allocate(Math.max(needed, needed + needed / 2)).put(buffer.flip());
+        }
+        return buffer;
+    }
+}
