@@ -33,6 +33,9 @@ public final class ByteInput {
             int next = readByte();
             value |= (next & 0x7FL) << shift;
             if (next < 0x80) {
+                if ((next == 0 && shift > 0) || (next > 1 && shift == 63)) {
+                    throw damaged("a number is padded, or has more than 64 bits");
+                }
                 return value;
             }
         }
@@ -57,6 +60,32 @@ public final class ByteInput {
         byte[] bytes = new byte[readCount(1)];
         buffer.get(bytes);
         return bytes;
+    }
+
+    public String readString() {
+        int length = readCount(1);
+        int from = buffer.position();
+        buffer.position(from + length);
+        return Wtf8.decode(buffer.array(), from, from + length);
+    }
+
+    public boolean readBoolean() {
+        return readAtMost(1, "a flag") == 1;
+    }
+
+    /** An unsigned number from 0 to {@code most}; {@code what} names it in the error. */
+    public int readAtMost(int most, String what) {
+        long value = readUnsigned();
+        if (value < 0 || value > most) {
+            throw damaged(what + " must be at most " + most + ", but was " + Long.toUnsignedString(value));
+        }
+        return (int) value;
+    }
+
+    public void requireEnd() {
+        if (remaining() > 0) {
+            throw damaged(remaining() + " bytes follow the end");
+        }
     }
 
     public int remaining() {

@@ -41,6 +41,18 @@ public final class ByteOutput {
         room(bytes.length).put(bytes);
     }
 
+    /** The length in bytes, then UTF-8 that keeps lone surrogates. */
+    public void writeString(String text) {
+        int length = Wtf8.length(text);
+        writeUnsigned(length);
+        Wtf8.encode(text, room(length).array(), size());
+        buffer.position(size() + length);
+    }
+
+    public void writeBoolean(boolean value) {
+        writeByte(value ? 1 : 0);
+    }
+
     public int size() {
         return buffer.position();
     }
