@@ -1,0 +1,72 @@
+package dev.upsum.benchmarks.harness;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.openjdk.jmh.results.Result;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.util.Statistics;
+
+/**
+ * One JMH run of one benchmark method, with one value for each parameter. A run with the same settings as an earlier
+ * one of this process is not repeated, so rows and sections can share a measurement by asking for it again.
+ */
+public final class Jmh {
+    private static final double CONFIDENCE = 0.95;
+
+    private final JmhRunner runner;
+    private final Consumer<String> jdkUsed;
+    private final String method;
+    private final List<String> arguments = new ArrayList<>();
+
+    Jmh(JmhRunner runner, Consumer<String> jdkUsed, Class<?> benchmark, String method) {
+        this.runner = runner;
+        this.jdkUsed = jdkUsed;
+        this.method = method;
+        arguments.add("^" + Pattern.quote(benchmark.getCanonicalName() + "." + method) + "$");
+    }
+
+    public Jmh param(String name, Object value) {
+        return with("-p", name + "=" + value);
+    }
+
+    public Jmh threads(int threads) {
+        return with("-t", Integer.toString(threads));
+    }
+
+    /** Adds arguments of JMH's command line, such as {@code "-prof", "gc"} or {@code "-i", "3"}. */
+    public Jmh with(String... jmhArguments) {
+        arguments.addAll(List.of(jmhArguments));
+        return this;
+    }
+
+    /** The benchmark's score, named after its method. */
+    public Score score() {
+        return scoreOf(run().getPrimaryResult());
+    }
+
+    /** A secondary result: a field of {@code @AuxCounters}, a method of a {@code @Group}, or a profiler's figure. */
+    public Score secondary(String label) {
+        RunResult run = run();
+        Result<?> result = run.getSecondaryResults().get(label);
+        if (result == null) {
+            throw new IllegalArgumentException(method + " has no result " + label + ", only "
+                    + run.getSecondaryResults().keySet());
+        }
+        return scoreOf(result);
+    }
+
+    private RunResult run() {
+        RunResult run = runner.run(List.copyOf(arguments));
+        jdkUsed.accept(run.getParams().getJdkVersion());
+        return run;
+    }
+
+    // The mean of the iterations, also for event counters, which JMH itself would add up.
+    private Score scoreOf(Result<?> result) {
+        Statistics iterations = result.getStatistics();
+        double error = iterations.getN() > 2 ? iterations.getMeanErrorAt(CONFIDENCE) : 0;
+        return new Score(method, iterations.getMean(), error, result.getScoreUnit());
+    }
+}
