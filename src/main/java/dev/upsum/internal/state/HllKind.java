@@ -1,0 +1,167 @@
+package dev.upsum.internal.state;
+
+import com.dynatrace.hash4j.hashing.HashFunnel;
+import com.dynatrace.hash4j.hashing.Hasher128;
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.upsum.internal.io.ByteInput;
+import dev.upsum.internal.io.ByteOutput;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * HyperLogLog distinct counts, byte for byte those of PostgreSQL's {@code hll} extension.
+ *
+ * <p>A state is null with no ids, {@link ExplicitHashes} up to the explicit threshold, and {@link HllRegisters} past it.
+ */
+public final class HllKind implements SketchKind {
+    private static final Hasher128 MURMUR = Hashing.murmur3_128();
+    private static final HashFunnel<CharSequence> UTF8 = (text, sink) -> sink.putCharsUTF8(text);
+
+    private final HllSettings settings;
+    private final int explicitLimit;
+    private final HllRegisters registers;
+    private final HllFormat format;
+
+    /** The arguments are those of SQL's {@code hll(log2m, regwidth, expthresh, sparseon)}. */
+    public HllKind(int log2m, int regwidth, int expthresh, boolean sparse) {
+        settings = new HllSettings(log2m, regwidth, expthresh, sparse);
+        explicitLimit = settings.explicitLimit();
+        registers = new HllRegisters(log2m, regwidth);
+        format = new HllFormat(settings, registers);
+    }
+
+    public int log2m() {
+        return settings.log2m();
+    }
+
+    public int regwidth() {
+        return settings.regwidth();
+    }
+
+    public int expthresh() {
+        return settings.expthresh();
+    }
+
+    public boolean sparse() {
+        return settings.sparse();
+    }
+
+    /** SQL's {@code hll_hash_integer}. */
+    public static long hashInt(int id) {
+        return MURMUR.hashIntToLong(id);
+    }
+
+    /** SQL's {@code hll_hash_bigint}. */
+    public static long hashLong(long id) {
+        return MURMUR.hashLongToLong(id);
+    }
+
+    /** SQL's {@code hll_hash_text}, in a UTF-8 database. */
+    public static long hashText(CharSequence id) {
+        return MURMUR.hashToLong(id, UTF8);
+    }
+
+    /** Returns the state to keep, which may be {@code sketch} itself. */
+    public Object add(@Nullable Object sketch, long hash) {
+        if (sketch instanceof long[] hashes) {
+            long[] added = ExplicitHashes.add(hashes, hash, explicitLimit);
+            return added != null ? added : registers.add(addAll(registers.empty(), hashes), hash);
+        }
+        if (sketch != null) {
+            return registers.add(sketch, hash);
+        }
+        return explicitLimit > 0 ? ExplicitHashes.of(hash) : registers.add(registers.empty(), hash);
+    }
+
+    /**
+     * SQL's {@code ceil(hll_cardinality(...))}. Where narrow registers are saturated and SQL answers NaN, this is
+     * {@link Long#MAX_VALUE}.
+     */
+    public long estimate(@Nullable Object sketch) {
+        if (sketch == null) {
+            return 0;
+        }
+        if (sketch instanceof long[] hashes) {
+            return ExplicitHashes.size(hashes);
+        }
+        double estimate = registers.estimate(sketch);
+        return Double.isNaN(estimate) ? Long.MAX_VALUE : (long) Math.ceil(estimate);
+    }
+
+    public byte[] toHllBytes(@Nullable Object sketch) {
+        return format.encode(sketch);
+    }
+
+    /** @throws IllegalArgumentException if the bytes are damaged, or were written with other settings */
+    public @Nullable Object fromHllBytes(byte[] bytes) {
+        return format.decode(bytes);
+    }
+
+    @Override
+    public Object copy(Object sketch) {
+        return sketch instanceof long[] hashes ? ExplicitHashes.copy(hashes) : registers.copy(sketch);
+    }
+
+    @Override
+    public Object merge(Object into, Object from) {
+        if (into instanceof long[] left && from instanceof long[] right) {
+            long[] union = ExplicitHashes.union(left, right);
+            return ExplicitHashes.size(union) <= explicitLimit ? union : addAll(registers.empty(), union);
+        }
+        if (into instanceof long[] hashes) {
+            return addAll(registers.copy(from), hashes);
+        }
+        return from instanceof long[] hashes ? addAll(into, hashes) : registers.merge(into, from);
+    }
+
+    @Override
+    public boolean same(Object left, Object right) {
+        return Arrays.equals(toHllBytes(left), toHllBytes(right));
+    }
+
+    @Override
+    public long heapBytes(Object sketch) {
+        return sketch instanceof long[] hashes ? 16 + 8L * hashes.length : registers.heapBytes(sketch);
+    }
+
+    @Override
+    public void write(Object sketch, ByteOutput out) {
+        out.writeBytes(toHllBytes(sketch));
+    }
+
+    @Override
+    public Object read(ByteInput in, long count) {
+        Object sketch = fromHllBytes(in.readBytes());
+        if (sketch == null) {
+            throw ByteInput.damaged("a distinct count that should hold ids is empty");
+        }
+        int leastIds = sketch instanceof long[] hashes ? ExplicitHashes.size(hashes) : registers.filled(sketch);
+        if (leastIds > count) {
+            throw ByteInput.damaged(count + " events cannot have " + leastIds + " distinct ids");
+        }
+        return sketch;
+    }
+
+    private Object addAll(Object into, long[] hashes) {
+        Object state = into;
+        for (int i = 1; i <= ExplicitHashes.size(hashes); i++) {
+            state = registers.add(state, hashes[i]);
+        }
+        return state;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof HllKind that && settings.equals(that.settings);
+    }
+
+    @Override
+    public int hashCode() {
+        return settings.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return settings.toString();
+    }
+}
