@@ -1,0 +1,182 @@
+package dev.upsum.internal.state;
+
+import dev.upsum.internal.state.ExactKind.EventVisitor;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of {@link ExactKind}: blocks that no longer change, oldest first, then a tail that takes new events.
+ *
+ * <p>When the tail reaches an eighth of the events it is sorted into the last block, so a row is mostly one sorted
+ * block for every {@link #FULL_BLOCK} events. The limits on both bound the time for which an offer holds its row.
+ */
+final class EventLog {
+    /** A log with fewer events is never sorted, and a merge copies it: a shared block would outweigh its events. */
+    private static final int TINY = 64;
+
+    private static final int TAIL_SHARE = 8;
+    private static final int SHORTEST_TAIL = 32;
+    private static final int LONGEST_TAIL = 2048;
+    private static final int FULL_BLOCK = 16_384;
+    /** Up to here a sorted copy of the keys is cheaper than a {@link RankIndex}. */
+    private static final int SORT_TO_QUERY = 512;
+
+    private static final int OBJECT_BYTES = 40;
+    private static final EventBlock[] NO_BLOCKS = {};
+
+    private final boolean keepsOrder;
+    private EventBlock[] blocks = NO_BLOCKS;
+    private int blockCount;
+    private @Nullable EventBlock tail;
+    private long count;
+
+    /** From a zero-based rank to its key. Set only once the log no longer changes. */
+    private volatile @Nullable LongUnaryOperator ranking;
+
+    EventLog(boolean keepsOrder) {
+        this.keepsOrder = keepsOrder;
+    }
+
+    long count() {
+        return count;
+    }
+
+    void add(double value, int residual, long millis, int nanos, boolean hasId, long idHash) {
+        int limit = count < TINY ? TINY : (int) Math.max(SHORTEST_TAIL, Math.min(LONGEST_TAIL, count / TAIL_SHARE));
+        append(value, residual, millis, nanos, hasId, idHash, limit);
+    }
+
+    private void append(double value, int residual, long millis, int nanos, boolean hasId, long idHash, int limit) {
+        EventBlock open = tail;
+        if (open == null) {
+            open = emptyBlock();
+            tail = open;
+        }
+        open.append(value, residual, millis, nanos, hasId, idHash, limit);
+        count++;
+        if (open.size() >= limit) {
+            sortIn(open);
+        }
+    }
+
+    private void sortIn(EventBlock full) {
+        int last = blockCount - 1;
+        if (last >= 0 && blocks[last].isSorted() && blocks[last].arrivals() < FULL_BLOCK) {
+            blocks[last] = blocks[last].sortedWith(full);
+        } else {
+            push(emptyBlock().sortedWith(full));
+        }
+        tail = null;
+    }
+
+    private EventBlock emptyBlock() {
+        return new EventBlock(EventShape.narrowest(keepsOrder));
+    }
+
+    private void push(EventBlock block) {
+        if (blockCount == blocks.length) {
+            blocks = Arrays.copyOf(blocks, 2 * blockCount + 2);
+        }
+        blocks[blockCount++] = block;
+    }
+
+    /** Adds the events of another log after this one's. */
+    void addAll(EventLog other) {
+        if (other.count < TINY) {
+            other.replay((value, residual, millis, nanos, hasId, idHash) ->
+                    append(value, residual, millis, nanos, hasId, idHash, LONGEST_TAIL));
+            return;
+        }
+        if (tail != null) {
+            push(tail);
+        }
+        for (int i = 0; i < other.blockCount; i++) {
+            push(other.blocks[i]);
+        }
+        tail = other.frozenTail();
+        count += other.count;
+    }
+
+    EventLog copy() {
+        EventLog copy = new EventLog(keepsOrder);
+        copy.blocks = blockCount == 0 ? NO_BLOCKS : Arrays.copyOf(blocks, blockCount);
+        copy.blockCount = blockCount;
+        copy.tail = frozenTail();
+        copy.count = count;
+        return copy;
+    }
+
+    private @Nullable EventBlock frozenTail() {
+        return tail == null ? null : tail.frozen();
+    }
+
+    EventLog between(long fromMillis, long toMillis) {
+        EventLog part = new EventLog(keepsOrder);
+        for (EventBlock block : allBlocks()) {
+            EventBlock kept = block.between(fromMillis, toMillis);
+            if (kept.size() > 0) {
+                part.push(kept);
+                part.count += kept.size();
+            }
+        }
+        return part;
+    }
+
+    void replay(EventVisitor visitor) {
+        for (int i = 0; i < blockCount; i++) {
+            blocks[i].replay(visitor);
+        }
+        if (tail != null) {
+            tail.replay(visitor);
+        }
+    }
+
+    /** The value at a rank counted from 1. The log must not change afterwards. */
+    double valueAt(long rank) {
+        LongUnaryOperator known = ranking;
+        return SortKeys.valueOf((known != null ? known : rank()).applyAsLong(Objects.checkIndex(rank - 1, count)));
+    }
+
+    private synchronized LongUnaryOperator rank() {
+        LongUnaryOperator known = ranking;
+        if (known == null) {
+            if (count <= SORT_TO_QUERY) {
+                long[] sorted = sortedKeys();
+                known = index -> sorted[(int) index];
+            } else {
+                known = new RankIndex(allBlocks(), count)::keyAt;
+            }
+            ranking = known;
+        }
+        return known;
+    }
+
+    long[] sortedKeys() {
+        long[] keys = new long[Math.toIntExact(count)];
+        int filled = 0;
+        for (EventBlock block : allBlocks()) {
+            System.arraycopy(block.keys(), 0, keys, filled, block.size());
+            filled += block.size();
+        }
+        Arrays.sort(keys);
+        return keys;
+    }
+
+    private EventBlock[] allBlocks() {
+        EventBlock[] all = Arrays.copyOf(blocks, blockCount + (tail == null ? 0 : 1));
+        if (tail != null) {
+            all[blockCount] = tail;
+        }
+        return all;
+    }
+
+    long heapBytes() {
+        long bytes = OBJECT_BYTES + (long) blocks.length * Integer.BYTES;
+        for (EventBlock block : allBlocks()) {
+            bytes += block.heapBytes();
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,96 @@
+package dev.upsum.internal.state;
+
+import dev.upsum.internal.io.ByteInput;
+import dev.upsum.internal.io.ByteOutput;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps every event, for exact quantiles and for time ranges that cut through a bucket.
+ *
+ * <p>Writers do the sorting, a little at a time: an {@link EventLog} is a few sorted blocks and a short unsorted tail.
+ * Copies and merges share those blocks, and a {@link RankIndex} finds a rank among them by reading a few values of
+ * each.
+ *
+ * @param keepsIds whether events may carry an id
+ * @param keepsOrder whether events carry nanoseconds, and equal instants keep their order of arrival
+ */
+public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchKind {
+    /** The time of an event outside a time series. */
+    public static final long UNTIMED = Long.MIN_VALUE;
+
+    /** Receives events in the form that {@link #add} takes. */
+    @FunctionalInterface
+    public interface EventVisitor {
+        void visit(double value, int residual, long millis, int nanosOfMilli, boolean hasId, long idHash);
+    }
+
+    /**
+     * Returns the state to keep.
+     *
+     * @param residual a long value minus its rounded double
+     */
+    public Object add(
+            @Nullable Object sketch,
+            double value,
+            int residual,
+            long millis,
+            int nanosOfMilli,
+            boolean hasId,
+            long idHash) {
+        EventLog log = sketch == null ? new EventLog(keepsOrder) : (EventLog) sketch;
+        log.add(value, residual, millis, nanosOfMilli, hasId, idHash);
+        return log;
+    }
+
+    /** The values at ranks counted from 1, of a state that no longer changes. Later calls reuse the first one's work. */
+    public double[] valuesAt(Object sketch, long[] ranks) {
+        EventLog log = (EventLog) sketch;
+        double[] values = new double[ranks.length];
+        for (int i = 0; i < ranks.length; i++) {
+            values[i] = log.valueAt(ranks[i]);
+        }
+        return values;
+    }
+
+    /** Visits every event; with {@code keepsOrder}, those of one instant in their order of arrival. */
+    public void replay(Object sketch, EventVisitor visitor) {
+        ((EventLog) sketch).replay(visitor);
+    }
+
+    /** A new state of the events in {@code [fromMillis, toMillis)}, or null if there are none. */
+    public @Nullable Object between(Object sketch, long fromMillis, long toMillis) {
+        EventLog part = ((EventLog) sketch).between(fromMillis, toMillis);
+        return part.count() == 0 ? null : part;
+    }
+
+    @Override
+    public Object copy(Object sketch) {
+        return ((EventLog) sketch).copy();
+    }
+
+    @Override
+    public Object merge(Object into, Object from) {
+        ((EventLog) into).addAll((EventLog) from);
+        return into;
+    }
+
+    @Override
+    public boolean same(Object left, Object right) {
+        return EventCodec.same((EventLog) left, (EventLog) right);
+    }
+
+    @Override
+    public long heapBytes(Object sketch) {
+        return ((EventLog) sketch).heapBytes();
+    }
+
+    @Override
+    public void write(Object sketch, ByteOutput out) {
+        EventCodec.write((EventLog) sketch, keepsOrder, out);
+    }
+
+    @Override
+    public Object read(ByteInput in, long count) {
+        return EventCodec.read(in, count, keepsIds, keepsOrder);
+    }
+}
