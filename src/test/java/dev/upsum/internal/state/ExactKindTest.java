@@ -95,7 +95,8 @@ class ExactKindTest {
             }
             for (int i = 0; i < states.size(); i++) {
                 assertThat(replayed(states.get(i))).isEqualTo(models.get(i));
-                double[] values = models.get(i).stream().mapToDouble(Event::value).toArray();
+                double[] values =
+                        models.get(i).stream().mapToDouble(Event::value).toArray();
                 assertRanks(FULL, states.get(i), values, random);
             }
         }
@@ -116,8 +117,9 @@ class ExactKindTest {
         }
         Object frozen = state;
 
-        assertThat(IntStream.rangeClosed(1, 500).parallel().map(i ->
-                        (int) PLAIN.valuesAt(frozen, new long[] {100L * i})[0] - 100 * i))
+        assertThat(IntStream.rangeClosed(1, 500)
+                        .parallel()
+                        .map(i -> (int) PLAIN.valuesAt(frozen, new long[] {100L * i})[0] - 100 * i))
                 .containsOnly(0);
     }
 
