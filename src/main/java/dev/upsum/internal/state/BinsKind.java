@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Quantiles within a relative error: a DDSketch that never collapses its bins.
  *
  * <p>With few events a state is a bare {@code int[]}: their number, then the bin of each, then spare room. With more it
- * is a {@link BinStore}. Stored, it is the number of filled bins, then for each its distance from the one before (the
- * first signed, from zero) and its count, all as varints.
+ * is a {@link BinStore}.
  */
 public final class BinsKind implements SketchKind {
     /** Any finer, and the distance between two bins would not fit in an int. */
@@ -158,6 +157,10 @@ public final class BinsKind implements SketchKind {
         return sketch instanceof int[] list ? 16 + 4L * list.length : ((BinStore) sketch).heapBytes();
     }
 
+    /**
+     * Varints: the number of filled bins, then for each in ascending order its distance from the one before and its
+     * count. The first distance is from zero, and is signed. {@link BinMapping} numbers the bins.
+     */
     @Override
     public void write(Object sketch, ByteOutput out) {
         SortedBins bins = sorted(sketch);

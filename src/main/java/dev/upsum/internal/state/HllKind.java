@@ -1,6 +1,5 @@
 package dev.upsum.internal.state;
 
-import com.dynatrace.hash4j.hashing.HashFunnel;
 import com.dynatrace.hash4j.hashing.Hasher128;
 import com.dynatrace.hash4j.hashing.Hashing;
 import dev.upsum.internal.io.ByteInput;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HllKind implements SketchKind {
     private static final Hasher128 MURMUR = Hashing.murmur3_128();
-    private static final HashFunnel<CharSequence> UTF8 = (text, sink) -> sink.putCharsUTF8(text);
 
     private final HllSettings settings;
     private final int explicitLimit;
@@ -58,7 +56,7 @@ public final class HllKind implements SketchKind {
 
     /** SQL's {@code hll_hash_text}, in a UTF-8 database. */
     public static long hashText(CharSequence id) {
-        return MURMUR.hashToLong(id, UTF8);
+        return TextHash.of(id);
     }
 
     /** Returns the state to keep, which may be {@code sketch} itself. */
@@ -124,6 +122,7 @@ public final class HllKind implements SketchKind {
         return sketch instanceof long[] hashes ? 16 + 8L * hashes.length : registers.heapBytes(sketch);
     }
 
+    /** A varint length, then the bytes that the extension stores, which are never of its type EMPTY. */
     @Override
     public void write(Object sketch, ByteOutput out) {
         out.writeBytes(toHllBytes(sketch));
