@@ -208,7 +208,8 @@ final class BinStore {
         firstBin = 1;
         for (int first = 0, last = 0; last < bins.size(); last++) {
             int lastBin = bins.bin(last);
-            while (lastBin - bins.bin(first) >= maxWidth || Integer.signum(bins.bin(first)) != Integer.signum(lastBin)) {
+            while (lastBin - bins.bin(first) >= maxWidth
+                    || Integer.signum(bins.bin(first)) != Integer.signum(lastBin)) {
                 first++;
             }
             if (lastBin != 0 && last - first + 1 > most) {

@@ -59,7 +59,8 @@ final class HllRegisters {
         if (size >= listLimit) {
             return raise(raiseAll(new BitVector(regwidth, count), list), index, value);
         }
-        int[] target = size + 1 < list.length ? list : Arrays.copyOf(list, 1 + Math.min(listLimit, size + 4 + size / 2));
+        int[] target =
+                size + 1 < list.length ? list : Arrays.copyOf(list, 1 + Math.min(listLimit, size + 4 + size / 2));
         System.arraycopy(list, at, target, at + 1, size + 1 - at);
         target[at] = entry;
         target[0] = size + 1;
@@ -125,7 +126,9 @@ final class HllRegisters {
         if (zeros > 0 && raw < HLLUtil.smallEstimatorCutoff(count)) {
             return HLLUtil.smallEstimator(count, zeros);
         }
-        return raw <= HLLUtil.largeEstimatorCutoff(log2m, regwidth) ? raw : HLLUtil.largeEstimator(log2m, regwidth, raw);
+        return raw <= HLLUtil.largeEstimatorCutoff(log2m, regwidth)
+                ? raw
+                : HLLUtil.largeEstimator(log2m, regwidth, raw);
     }
 
     long heapBytes(Object state) {

@@ -59,7 +59,11 @@ class BinMappingTest {
 
     /** Bins are stored in files and databases. These digests only record them; the tests above show them right. */
     @ParameterizedTest
-    @CsvSource({"0.01, -935086242384655690, 419097926457270328", "0.001, 373333116785476771, -2579684395779495570", "0.000001, -2163516732770093300, -3215066659807872620"})
+    @CsvSource({
+        "0.01, -935086242384655690, 419097926457270328",
+        "0.001, 373333116785476771, -2579684395779495570",
+        "0.000001, -2163516732770093300, -3215066659807872620"
+    })
     void binsAndTheirValuesNeverChange(double error, long binDigest, long valueDigest) {
         BinMapping mapping = new BinMapping(error);
         Random random = new Random(3);
@@ -93,7 +97,8 @@ class BinMappingTest {
             // Scaling by a power of two is exact, and keeps the decimals short.
             int scale = -Math.getExponent(value);
             BigDecimal exact = new BigDecimal(Math.scalb(value, scale));
-            BigDecimal distance = new BigDecimal(Math.scalb(answer, scale)).subtract(exact).abs();
+            BigDecimal distance =
+                    new BigDecimal(Math.scalb(answer, scale)).subtract(exact).abs();
             if (distance.compareTo(exact.multiply(BigDecimal.valueOf(error))) >= 0) {
                 fail("%s is answered as %s", value, answer);
             }

@@ -32,8 +32,8 @@ class HllKindTest {
         assertThat(SharedData.table("hll/hashes.tsv"))
                 .filteredOn(row -> !row.get("type").equals("bytea"))
                 .hasSizeGreaterThan(100)
-                .allSatisfy(row -> assertThat(hash(row.get("type"), row.get("value")))
-                        .isEqualTo(Long.parseLong(row.get("hash"))));
+                .allSatisfy(row ->
+                        assertThat(hash(row.get("type"), row.get("value"))).isEqualTo(Long.parseLong(row.get("hash"))));
     }
 
     @Test
@@ -45,7 +45,8 @@ class HllKindTest {
                 text.appendCodePoint(random.nextInt(Character.MAX_CODE_POINT + 1) >>> random.nextInt(21));
             }
             assertThat(HllKind.hashText(text))
-                    .isEqualTo(Hashing.murmur3_128().hashBytesToLong(text.toString().getBytes(UTF_8)));
+                    .isEqualTo(Hashing.murmur3_128()
+                            .hashBytesToLong(text.toString().getBytes(UTF_8)));
         }
     }
 
@@ -164,7 +165,8 @@ class HllKindTest {
     @Test
     void differentIdsAreNotTheSame() {
         assertThat(DEFAULT.same(sketchOf(DEFAULT, 3), sketchOf(DEFAULT, 4))).isFalse();
-        assertThat(DEFAULT.same(sketchOf(DEFAULT, 3_000), sketchOf(DEFAULT, 4_000))).isFalse();
+        assertThat(DEFAULT.same(sketchOf(DEFAULT, 3_000), sketchOf(DEFAULT, 4_000)))
+                .isFalse();
     }
 
     @Test
@@ -217,7 +219,12 @@ class HllKindTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"118d7f,'hll(13,5,-1,1)'", "14fe7f,'hll(30,8,-1,1)'", "118b45,'hll(11,5,16,1)'", "118b00,'hll(11,5,0,0)'"})
+    @CsvSource({
+        "118d7f,'hll(13,5,-1,1)'",
+        "14fe7f,'hll(30,8,-1,1)'",
+        "118b45,'hll(11,5,16,1)'",
+        "118b00,'hll(11,5,0,0)'"
+    })
     void bytesOfOtherSettingsAreRefusedByName(String hex, String settings) {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> DEFAULT.fromHllBytes(HEX.parseHex(hex)))
