@@ -50,7 +50,11 @@ public final class BinsKind implements SketchKind {
         return addToList((int[]) sketch, bin, 1);
     }
 
-    /** @throws IllegalArgumentException if no value has this bin, or the count is not positive */
+    /**
+     * Adds events to a bin, and returns the state to keep.
+     *
+     * @throws IllegalArgumentException if no value has this bin, or the count is not positive
+     */
     public Object addBin(@Nullable Object sketch, int bin, long count) {
         if (!mapping.isBin(bin) || count <= 0) {
             throw ByteInput.damaged(this + " cannot have " + count + " events in bin " + bin);

@@ -90,7 +90,11 @@ public final class HllKind implements SketchKind {
         return format.encode(sketch);
     }
 
-    /** @throws IllegalArgumentException if the bytes are damaged, or were written with other settings */
+    /**
+     * Reads what the extension stores.
+     *
+     * @throws IllegalArgumentException if the bytes are damaged, or were written with other settings
+     */
     public @Nullable Object fromHllBytes(byte[] bytes) {
         return format.decode(bytes);
     }
