@@ -33,7 +33,7 @@ final class ExplicitHashes {
         long[] target = size + 1 < set.length ? set : Arrays.copyOf(set, 1 + Math.min(limit, size + 4 + size / 4));
         System.arraycopy(set, at, target, at + 1, size + 1 - at);
         target[at] = hash;
-        target[0] = size + 1;
+        target[0]++;
         return target;
     }
 
