@@ -53,6 +53,11 @@ final class EventBlock {
         return fences;
     }
 
+    /** The index of the key that the first fence repeats. */
+    int firstFence() {
+        return firstFence;
+    }
+
     /** Whether it is sorted and fenced. A block too small to have a fence counts as unsorted. */
     boolean isSorted() {
         return fences.length > 0;
@@ -174,12 +179,6 @@ final class EventBlock {
         for (int i = 0; i < fences.length; i++) {
             fences[i] = keys[firstFence + i * FENCE_SPACING];
         }
-    }
-
-    /** In a sorted block, an index at most {@link #FENCE_SPACING} before the first key that is at least this one. */
-    int shortlyBefore(long key) {
-        int fence = SortKeys.firstAtLeast(fences, 0, fences.length, key);
-        return Math.max(0, firstFence + (fence - 1) * FENCE_SPACING);
     }
 
     /** The events in {@code [fromMillis, toMillis)}, sorted if these are. May be empty. */

@@ -9,14 +9,17 @@ import java.util.Arrays;
  */
 final class KeyBins {
     private static final int BINS_PER_SAMPLED_KEY = 2;
+    private static final int SHIFT_BITS = 6;
 
     private final long min;
     private final long max;
     private final int cellShift;
-    /** By cell: how far to shift an offset from {@code min}, and what to add then, to get its bin. */
-    private final byte[] shifts;
+    /**
+     * By cell, how to get from a key's offset to its bin: the low bits say how far to shift, and the others what to add
+     * then, modulo 2^16.
+     */
+    private final int[] cells;
 
-    private final long[] bases;
     private final long[] lowestKeys;
 
     KeyBins(long[] sample) {
@@ -28,8 +31,7 @@ final class KeyBins {
         for (long key : sample) {
             sampled[(int) ((key - min) >>> cellShift)]++;
         }
-        shifts = new byte[sampled.length];
-        bases = new long[sampled.length];
+        cells = new int[sampled.length];
         long[] lowest = new long[sampled.length + BINS_PER_SAMPLED_KEY * sample.length];
         int bins = 0;
         for (int cell = 0; cell < sampled.length; cell++) {
@@ -38,8 +40,7 @@ final class KeyBins {
             int shift = cellShift - bits;
             long first = (long) cell << bits;
             long last = Math.min(first + (1 << bits) - 1, ((max - min) >>> shift));
-            shifts[cell] = (byte) shift;
-            bases[cell] = bins - first;
+            cells[cell] = (char) (bins - first) << SHIFT_BITS | shift;
             for (long step = first; step <= last; step++) {
                 lowest[bins++] = min + (step << shift);
             }
@@ -52,10 +53,13 @@ final class KeyBins {
         return lowestKeys.length;
     }
 
-    int binOf(long key) {
-        long offset = Math.max(min, Math.min(max, key)) - min;
-        int cell = (int) (offset >>> cellShift);
-        return (int) (bases[cell] + (offset >>> shifts[cell]));
+    /** Writes the bins of the first {@code size} keys into an array, from index {@code at}. */
+    void classify(long[] keys, int size, char[] bins, int at) {
+        for (int i = 0; i < size; i++) {
+            long offset = Math.max(min, Math.min(max, keys[i])) - min;
+            int cell = cells[(int) (offset >>> cellShift)];
+            bins[at + i] = (char) ((cell >>> SHIFT_BITS) + (offset >>> cell));
+        }
     }
 
     /** The lowest key that falls in this bin; for {@link #count()}, a key above that of every finite value. */

@@ -14,41 +14,36 @@ final class RankIndex {
     private static final int LARGEST_SAMPLE = 2047;
     private static final int EVENTS_PER_SAMPLED_KEY = 64;
 
-    private final EventBlock[] sorted;
-    private final KeyBins bins;
-    /** The keys of the unsorted blocks, by bin. */
-    private final long[] loose;
+    // Loose keys are grouped by runs of bins: writing to thousands of places at once would miss the cache.
+    private static final int BINS_PER_GROUP = 32;
 
-    private final int[] looseBelow;
+    private final SortedBlocks sorted;
+    private final KeyBins bins;
     private final long[] estimatedBelow;
+    private final long[] loose;
+    private final int[] groupStarts;
 
     RankIndex(EventBlock[] blocks, long count) {
-        sorted = Arrays.stream(blocks).filter(EventBlock::isSorted).toArray(EventBlock[]::new);
+        sorted = new SortedBlocks(blocks);
+        bins = new KeyBins(sample(blocks, count));
         EventBlock[] unsorted =
                 Arrays.stream(blocks).filter(block -> !block.isSorted()).toArray(EventBlock[]::new);
-        bins = new KeyBins(sample(blocks, count));
-
+        char[] looseBins = classify(unsorted);
         int[] looseCounts = new int[bins.count()];
-        for (EventBlock block : unsorted) {
-            tally(block.keys(), block.size(), looseCounts);
-        }
-        int[] fenceCounts = new int[bins.count()];
-        for (EventBlock block : sorted) {
-            tally(block.fences(), block.fences().length, fenceCounts);
-        }
-        looseBelow = new int[bins.count() + 1];
+        tally(looseBins, looseBins.length, looseCounts);
+        int[] fenceCounts = fenceCounts();
+
         estimatedBelow = new long[bins.count() + 1];
+        groupStarts = new int[bins.count() / BINS_PER_GROUP + 2];
         for (int bin = 0; bin < bins.count(); bin++) {
-            looseBelow[bin + 1] = Math.addExact(looseBelow[bin], looseCounts[bin]);
             estimatedBelow[bin + 1] =
                     estimatedBelow[bin] + looseCounts[bin] + (long) fenceCounts[bin] * EventBlock.FENCE_SPACING;
+            groupStarts[bin / BINS_PER_GROUP + 1] += looseCounts[bin];
         }
-
-        loose = new long[looseBelow[bins.count()]];
-        int[] next = looseBelow.clone();
-        for (EventBlock block : unsorted) {
-            scatter(block.keys(), block.size(), next);
+        for (int group = 1; group < groupStarts.length; group++) {
+            groupStarts[group] += groupStarts[group - 1];
         }
+        loose = grouped(unsorted, looseBins, groupStarts.clone());
     }
 
     /** Random keys, from each block in proportion to its size. */
@@ -66,31 +61,60 @@ final class RankIndex {
         return sample;
     }
 
-    private void tally(long[] keys, int size, int[] counts) {
+    private char[] classify(EventBlock[] unsorted) {
+        long count = Arrays.stream(unsorted).mapToLong(EventBlock::size).sum();
+        char[] keyBins = new char[Math.toIntExact(count)];
+        int at = 0;
+        for (EventBlock block : unsorted) {
+            bins.classify(block.keys(), block.size(), keyBins, at);
+            at += block.size();
+        }
+        return keyBins;
+    }
+
+    private int[] fenceCounts() {
+        int[] counts = new int[bins.count()];
+        char[] fenceBins = new char[sorted.mostFences()];
+        for (int block = 0; block < sorted.count(); block++) {
+            long[] fences = sorted.fences(block);
+            bins.classify(fences, fences.length, fenceBins, 0);
+            tally(fenceBins, fences.length, counts);
+        }
+        return counts;
+    }
+
+    private static void tally(char[] keyBins, int size, int[] counts) {
         for (int i = 0; i < size; i++) {
-            counts[bins.binOf(keys[i])]++;
+            counts[keyBins[i]]++;
         }
     }
 
-    private void scatter(long[] keys, int size, int[] next) {
+    private static long[] grouped(EventBlock[] unsorted, char[] keyBins, int[] next) {
+        long[] grouped = new long[keyBins.length];
+        int at = 0;
+        for (EventBlock block : unsorted) {
+            scatter(block.keys(), block.size(), keyBins, at, next, grouped);
+            at += block.size();
+        }
+        return grouped;
+    }
+
+    private static void scatter(long[] keys, int size, char[] keyBins, int at, int[] next, long[] grouped) {
         for (int i = 0; i < size; i++) {
-            loose[next[bins.binOf(keys[i])]++] = keys[i];
+            grouped[next[keyBins[at + i] / BINS_PER_GROUP]++] = keys[i];
         }
     }
 
     /** The key that sorting everything would put at {@code index}. */
     long keyAt(long index) {
         // A block's fences misjudge a rank by under one spacing, with a standard deviation of at most half of one.
-        long margin = (long) (1.5 * EventBlock.FENCE_SPACING * Math.sqrt(sorted.length)) + 1;
+        long margin = (long) (EventBlock.FENCE_SPACING * Math.sqrt(sorted.count())) + 1;
         while (true) {
-            int fromBin = binEstimatedToHold(index - margin);
-            int toBin = binEstimatedToHold(index + margin) + 1;
-            Candidates candidates = new Candidates(
-                    sorted,
-                    bins.lowestKey(fromBin),
-                    bins.lowestKey(toBin),
-                    Arrays.copyOfRange(loose, looseBelow[fromBin], looseBelow[toBin]),
-                    looseBelow[fromBin]);
+            int first = binEstimatedToHold(index - margin);
+            int last = binEstimatedToHold(index + margin);
+            int from = groupStarts[first / BINS_PER_GROUP];
+            LooseKeys near = new LooseKeys(loose, from, groupStarts[last / BINS_PER_GROUP + 1], from);
+            Candidates candidates = new Candidates(sorted, near, bins.lowestKey(first), bins.lowestKey(last + 1));
             if (candidates.include(index)) {
                 return candidates.keyAt(index);
             }
@@ -99,6 +123,8 @@ final class RankIndex {
     }
 
     private int binEstimatedToHold(long index) {
-        return SortKeys.firstAtLeast(estimatedBelow, 1, bins.count(), index + 1) - 1;
+        // Any of a run of empty bins will do, since the counting that follows is exact.
+        int found = Arrays.binarySearch(estimatedBelow, 1, bins.count(), index);
+        return found >= 0 ? found : -found - 2;
     }
 }

@@ -2,7 +2,7 @@ package dev.upsum.internal.state;
 
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Doubles as longs that sort the same way (-0.0 before 0.0), and the searching and sorting of such keys. */
+/** Doubles as longs that sort the same way (-0.0 before 0.0), and the selecting and sorting of such keys. */
 final class SortKeys {
     private static final int INSERTION_SORT_LIMIT = 24;
 
@@ -25,48 +25,43 @@ final class SortKeys {
         return Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(span) - bits);
     }
 
-    /** The first index in a sorted range whose key is at least {@code key}, or {@code to}. */
-    static int firstAtLeast(long[] sorted, int from, int to, long key) {
-        int low = from;
-        int length = to - from;
-        while (length > 1) {
-            int half = length >>> 1;
-            low += sorted[low + half - 1] < key ? half : 0;
-            length -= half;
-        }
-        return length == 1 && sorted[low] < key ? low + 1 : low;
+    /** A comparison with no branch to mispredict. */
+    static int oneIfLess(long left, long right) {
+        long difference = left - right;
+        return (int) ((difference ^ ((left ^ right) & (difference ^ left))) >>> 63);
     }
 
     /** The key that sorting would put at {@code index}. Reorders the array. */
     static long select(long[] keys, int index) {
-        int low = 0;
-        int high = keys.length - 1;
-        while (low < high) {
-            long pivot = keys[ThreadLocalRandom.current().nextInt(low, high + 1)];
-            int left = low;
-            int right = high;
-            while (left <= right) {
-                while (keys[left] < pivot) {
-                    left++;
-                }
-                while (keys[right] > pivot) {
-                    right--;
-                }
-                if (left <= right) {
-                    long swapped = keys[left];
-                    keys[left++] = keys[right];
-                    keys[right--] = swapped;
-                }
-            }
-            if (index <= right) {
-                high = right;
-            } else if (index >= left) {
-                low = left;
+        int from = 0;
+        int to = keys.length;
+        while (true) {
+            long pivot = keys[ThreadLocalRandom.current().nextInt(from, to)];
+            int firstEqual = partition(keys, from, to, pivot);
+            if (index < firstEqual) {
+                to = firstEqual;
+            } else if (firstEqual > from) {
+                from = firstEqual;
             } else {
-                break;
+                // The pivot is the least key: drop it and its ties, or there would be no progress.
+                from = partition(keys, from, to, pivot + 1);
+                if (index < from) {
+                    return pivot;
+                }
             }
         }
-        return keys[index];
+    }
+
+    /** Moves the keys less than the pivot to the front, and returns where they end. */
+    private static int partition(long[] keys, int from, int to, long pivot) {
+        int end = from;
+        for (int i = from; i < to; i++) {
+            long key = keys[i];
+            keys[i] = keys[end];
+            keys[end] = key;
+            end += oneIfLess(key, pivot);
+        }
+        return end;
     }
 
     /** The indexes of the first {@code size} keys (at most 65,535), in the order of those keys. */
