@@ -3,7 +3,6 @@ package dev.upsum.internal.state;
 import dev.upsum.internal.state.ExactKind.EventVisitor;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +22,7 @@ final class EventLog {
     /** Up to here a sorted copy of the keys is cheaper than a {@link RankIndex}. */
     private static final int SORT_TO_QUERY = 512;
 
-    private static final int OBJECT_BYTES = 40;
+    private static final int OBJECT_BYTES = 48;
     private static final EventBlock[] NO_BLOCKS = {};
 
     private final boolean keepsOrder;
@@ -32,8 +31,9 @@ final class EventLog {
     private @Nullable EventBlock tail;
     private long count;
 
-    /** From a zero-based rank to its key. Set only once the log no longer changes. */
-    private volatile @Nullable LongUnaryOperator ranking;
+    // What the first query leaves for later ones: one of the two. Guarded by this.
+    private @Nullable RankIndex index;
+    private long @Nullable [] sortedKeys;
 
     EventLog(boolean keepsOrder) {
         this.keepsOrder = keepsOrder;
@@ -133,34 +133,37 @@ final class EventLog {
         }
     }
 
-    /** The value at a rank counted from 1. The log must not change afterwards. */
-    double valueAt(long rank) {
-        LongUnaryOperator known = ranking;
-        return SortKeys.valueOf((known != null ? known : rank()).applyAsLong(Objects.checkIndex(rank - 1, count)));
+    /** The values at ranks counted from 1. The log must not change afterwards. */
+    double[] valuesAt(long[] ranks) {
+        long[] indexes = new long[ranks.length];
+        Arrays.setAll(indexes, i -> Objects.checkIndex(ranks[i] - 1, count));
+        long[] keys = count <= SORT_TO_QUERY ? keysBySorting(indexes) : index().keysAt(indexes);
+        double[] values = new double[keys.length];
+        Arrays.setAll(values, i -> SortKeys.valueOf(keys[i]));
+        return values;
     }
 
-    private synchronized LongUnaryOperator rank() {
-        LongUnaryOperator known = ranking;
-        if (known == null) {
-            if (count <= SORT_TO_QUERY) {
-                long[] sorted = sortedKeys();
-                known = index -> sorted[(int) index];
-            } else {
-                known = new RankIndex(allBlocks(), count)::keyAt;
+    private synchronized RankIndex index() {
+        if (index == null) {
+            index = new RankIndex(allBlocks(), count);
+        }
+        return index;
+    }
+
+    private synchronized long[] keysBySorting(long[] indexes) {
+        if (sortedKeys == null) {
+            sortedKeys = new long[(int) count];
+            int filled = 0;
+            for (EventBlock block : allBlocks()) {
+                System.arraycopy(block.keys(), 0, sortedKeys, filled, block.size());
+                filled += block.size();
             }
-            ranking = known;
+            Arrays.sort(sortedKeys);
         }
-        return known;
-    }
-
-    long[] sortedKeys() {
-        long[] keys = new long[Math.toIntExact(count)];
-        int filled = 0;
-        for (EventBlock block : allBlocks()) {
-            System.arraycopy(block.keys(), 0, keys, filled, block.size());
-            filled += block.size();
+        long[] keys = new long[indexes.length];
+        for (int i = 0; i < keys.length; i++) {
+            keys[i] = sortedKeys[(int) indexes[i]];
         }
-        Arrays.sort(keys);
         return keys;
     }
 

@@ -44,12 +44,7 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchK
 
     /** The values at ranks counted from 1, of a state that no longer changes. Later calls reuse the first one's work. */
     public double[] valuesAt(Object sketch, long[] ranks) {
-        EventLog log = (EventLog) sketch;
-        double[] values = new double[ranks.length];
-        for (int i = 0; i < ranks.length; i++) {
-            values[i] = log.valueAt(ranks[i]);
-        }
-        return values;
+        return ((EventLog) sketch).valuesAt(ranks);
     }
 
     /** Visits every event; with {@code keepsOrder}, those of one instant in their order of arrival. */
@@ -84,6 +79,7 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchK
         return ((EventLog) sketch).heapBytes();
     }
 
+    /** {@link EventCodec} describes the bytes. */
     @Override
     public void write(Object sketch, ByteOutput out) {
         EventCodec.write((EventLog) sketch, keepsOrder, out);

@@ -105,8 +105,21 @@ final class RankIndex {
         }
     }
 
-    /** The key that sorting everything would put at {@code index}. */
-    long keyAt(long index) {
+    /** The keys that sorting everything would put at these indexes. */
+    long[] keysAt(long[] indexes) {
+        long[] keys = new long[indexes.length];
+        Candidates candidates = null;
+        for (int i = 0; i < indexes.length; i++) {
+            // Interpolation asks for neighbours, which one search serves.
+            if (candidates == null || !candidates.include(indexes[i])) {
+                candidates = around(indexes[i]);
+            }
+            keys[i] = candidates.keyAt(indexes[i]);
+        }
+        return keys;
+    }
+
+    private Candidates around(long index) {
         // A block's fences misjudge a rank by under one spacing, with a standard deviation of at most half of one.
         long margin = (long) (EventBlock.FENCE_SPACING * Math.sqrt(sorted.count())) + 1;
         while (true) {
@@ -116,7 +129,7 @@ final class RankIndex {
             LooseKeys near = new LooseKeys(loose, from, groupStarts[last / BINS_PER_GROUP + 1], from);
             Candidates candidates = new Candidates(sorted, near, bins.lowestKey(first), bins.lowestKey(last + 1));
             if (candidates.include(index)) {
-                return candidates.keyAt(index);
+                return candidates;
             }
             margin *= 4;
         }
