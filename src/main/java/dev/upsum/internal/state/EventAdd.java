@@ -1,0 +1,113 @@
+package dev.upsum.internal.state;
+
+import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Update;
+import org.jspecify.annotations.Nullable;
+
+/** Adds one event to every statistic of a {@link Layout}. The value comes as a {@link Values} pair. Immutable. */
+public final class EventAdd implements Update {
+    private final Layout layout;
+    private final boolean hasId;
+    private final boolean keepsTimes;
+
+    /**
+     * Makes the update for one kind of event.
+     *
+     * @param hasId whether the events' id hashes count
+     * @param keepsTimes whether exact values remember their times, as they must in a time series
+     */
+    public EventAdd(Layout layout, boolean hasId, boolean keepsTimes) {
+        this.layout = layout;
+        this.hasId = hasId;
+        this.keepsTimes = keepsTimes;
+    }
+
+    @Override
+    public void apply(
+            long[] words,
+            int at,
+            @Nullable Object[] refs,
+            int ref,
+            long whole,
+            double value,
+            long id,
+            long millis,
+            int nanos,
+            @Nullable Object argument) {
+        // Sketches go first, as only they can fail, for want of memory.
+        int quantiles = ref + layout.quantilesRef;
+        if (layout.bins != null) {
+            keep(refs, quantiles, layout.bins.add(refs[quantiles], value));
+        } else if (layout.exact != null) {
+            int residual = Values.residual(whole, value);
+            long time = keepsTimes ? millis : ExactKind.UNTIMED;
+            keep(refs, quantiles, layout.exact.add(refs[quantiles], value, residual, time, nanos, hasId, id));
+        }
+        if (hasId && layout.distinct != null) {
+            keep(refs, ref, layout.distinct.add(refs[ref], id));
+        }
+        addToWords(
+                layout, words, at, whole, value, millis, nanos, layout.latestAt == Layout.NONE ? 0 : Latest.stampNow());
+    }
+
+    static void addToWords(
+            Layout layout, long[] words, int at, long whole, double value, long millis, int nanos, long stamp) {
+        long count = Control.count(words[at]);
+        long bits = Double.doubleToRawLongBits(value);
+        if (layout.momentsAt != Layout.NONE) {
+            Moments.add(words, at + layout.momentsAt, count, value, Values.residual(whole, value));
+        }
+        if (layout.latestAt != Layout.NONE) {
+            Latest.offer(words, at + layout.latestAt, count == 0, bits, millis, nanos, stamp);
+        }
+        if (!Values.isWhole(whole, value)) {
+            Sums.add(words, at, at + layout.spareAt, Sums.COMPENSATED, bits, 0);
+        } else if (Control.form(words[at]) == Sums.LONG && !Sums.overflows(words[at + Layout.SUM], whole)) {
+            words[at + Layout.SUM] += whole;
+        } else {
+            Sums.add(words, at, at + layout.spareAt, Sums.LONG, whole, 0);
+        }
+        Layout.extend(words, at, value, value);
+        words[at] = Control.plusEvents(words[at], 1);
+    }
+
+    /** A store that changes nothing would still dirty the collector's card, which neighbouring rows share. */
+    @SuppressWarnings("ReferenceEquality")
+    private static void keep(@Nullable Object[] refs, int index, Object sketch) {
+        if (refs[index] != sketch) {
+            refs[index] = sketch;
+        }
+    }
+
+    @Override
+    public boolean fitsNarrow(long[] words, int at, long whole, double value, @Nullable Object argument) {
+        return Values.isWhole(whole, value) && !Sums.overflows(words[at + Layout.SUM], whole);
+    }
+
+    /** The events of a detached row with exact values whose times are in {@code [fromMillis, toMillis)}. */
+    public static Row between(Layout layout, Row row, long fromMillis, long toMillis) {
+        Row part = layout.newRow();
+        ExactKind exact = layout.exact;
+        Object all = row.refs[layout.quantilesRef];
+        Object inRange = exact == null || all == null ? null : exact.between(all, fromMillis, toMillis);
+        if (exact == null || inRange == null) {
+            return part;
+        }
+        part.refs[layout.quantilesRef] = inRange;
+        exact.replay(inRange, (value, residual, millis, nanos, hasId, id) -> {
+            if (hasId && layout.distinct != null) {
+                part.refs[0] = layout.distinct.add(part.refs[0], id);
+            }
+            addToWords(layout, part.words, 0, Values.wholeOf(value, residual), value, millis, nanos, 0);
+        });
+        if (layout.latestAt != Layout.NONE) {
+            // The row's own last value has a stamp, and so settles ties between merged parts as other reads do.
+            long lastMillis = row.words[layout.latestAt + Latest.MILLIS];
+            if (lastMillis >= fromMillis && lastMillis < toMillis) {
+                Latest.merge(part.words, layout.latestAt, true, row.words, layout.latestAt);
+            }
+        }
+        return part;
+    }
+}

@@ -1,0 +1,129 @@
+package dev.upsum.internal.state;
+
+import dev.upsum.internal.table.Control;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+
+/**
+ * A sum in two words, whose meaning is the form in the row's control word. Whole numbers stay exact in 128 bits, so
+ * their sum cannot depend on how stripes split them.
+ *
+ * <p>Methods take the row's start {@code at}, and the index {@code spare} of the second word.
+ */
+public final class Sums {
+    /** A long. The spare word is not used, and a narrow row does not have it. */
+    public static final int LONG = 0;
+    /** A signed long, plus the spare word times 2^64. The spare word is never zero. */
+    public static final int WIDE = 1;
+    /** A double, plus its accumulated rounding error in the spare word. */
+    public static final int COMPENSATED = 2;
+    /** As compensated, times 2^64: a total can leave the range of double and come back, and is never NaN. */
+    public static final int SCALED = 3;
+
+    static final double SCALE_FROM = 0x1p1000;
+
+    private static final double SCALE = 0x1p64;
+    private static final int SUM = Layout.SUM;
+
+    private Sums() {}
+
+    static boolean overflows(long left, long right) {
+        long sum = left + right;
+        return ((left ^ sum) & (right ^ sum)) < 0;
+    }
+
+    /** What rounding took from {@code sum}, which is {@code left + right} (Knuth's two-sum). */
+    static double roundingError(double left, double right, double sum) {
+        double rightPart = sum - left;
+        return (left - (sum - rightPart)) + (right - rightPart);
+    }
+
+    /** Adds the sum of another row, or one value, given as its form and its two words. */
+    static void add(long[] words, int at, int spare, int addedForm, long added, long addedSpare) {
+        int form = Control.form(words[at]);
+        if (form <= WIDE && addedForm <= WIDE) {
+            addWhole(words, at, spare, added, addedForm == WIDE ? addedSpare : 0);
+        } else if (addedForm <= WIDE) {
+            addAsDoubles(words, at, spare, added, addedForm == WIDE ? addedSpare : 0);
+        } else {
+            if (form <= WIDE) {
+                long whole = words[at + SUM];
+                long carry = form == WIDE ? words[spare] : 0;
+                set(words, at, spare, COMPENSATED, 0, 0);
+                addAsDoubles(words, at, spare, whole, carry);
+            }
+            addDouble(words, at, spare, Double.longBitsToDouble(added), addedForm == SCALED);
+            addDouble(words, at, spare, Double.longBitsToDouble(addedSpare), addedForm == SCALED);
+        }
+    }
+
+    private static void addWhole(long[] words, int at, int spare, long added, long addedCarry) {
+        long sum = words[at + SUM];
+        long carry = addedCarry + (Control.form(words[at]) == WIDE ? words[spare] : 0);
+        if (overflows(sum, added)) {
+            carry += added < 0 ? -1 : 1;
+        }
+        words[at + SUM] = sum + added;
+        if (carry != 0) {
+            words[spare] = carry;
+        }
+        words[at] = Control.withForm(words[at], carry == 0 ? LONG : WIDE);
+    }
+
+    private static void addAsDoubles(long[] words, int at, int spare, long whole, long carry) {
+        if (carry != 0) {
+            addDouble(words, at, spare, (double) carry * SCALE, false);
+        }
+        // Each half is exact as a double.
+        addDouble(words, at, spare, (double) (whole & ~0xFFFFFFFFL), false);
+        addDouble(words, at, spare, (double) (whole & 0xFFFFFFFFL), false);
+    }
+
+    private static void addDouble(long[] words, int at, int spare, double added, boolean addedScaled) {
+        double sum = Double.longBitsToDouble(words[at + SUM]);
+        double error = Double.longBitsToDouble(words[spare]);
+        boolean scaled = Control.form(words[at]) == SCALED;
+        if (!scaled && (addedScaled || !(Math.abs(sum + added) < SCALE_FROM))) {
+            scaled = true;
+            sum /= SCALE;
+            error /= SCALE;
+        }
+        double term = scaled && !addedScaled ? added / SCALE : added;
+        double total = sum + term;
+        set(words, at, spare, scaled ? SCALED : COMPENSATED, total, error + roundingError(sum, term, total));
+    }
+
+    private static void set(long[] words, int at, int spare, int form, double sum, double error) {
+        words[at + SUM] = Double.doubleToRawLongBits(sum);
+        words[spare] = Double.doubleToRawLongBits(error);
+        words[at] = Control.withForm(words[at], form);
+    }
+
+    /** The sum of a detached row, divided before it can overflow. */
+    static double dividedBy(long[] words, long divisor) {
+        int form = Control.form(words[0]);
+        if (form == LONG) {
+            return (double) words[SUM] / (double) divisor;
+        }
+        if (form == WIDE) {
+            return exact(words).doubleValue() / (double) divisor;
+        }
+        double sum = Double.longBitsToDouble(words[SUM]) + Double.longBitsToDouble(words[words.length - 1]);
+        return sum / (double) divisor * (form == SCALED ? SCALE : 1);
+    }
+
+    /** All that the two words of a detached row hold. */
+    public static BigDecimal exact(long[] words) {
+        int form = Control.form(words[0]);
+        long spare = words[words.length - 1];
+        if (form == LONG) {
+            return BigDecimal.valueOf(words[SUM]);
+        }
+        if (form == WIDE) {
+            return new BigDecimal(BigInteger.valueOf(spare).shiftLeft(64).add(BigInteger.valueOf(words[SUM])));
+        }
+        BigDecimal sum =
+                new BigDecimal(Double.longBitsToDouble(words[SUM])).add(new BigDecimal(Double.longBitsToDouble(spare)));
+        return form == SCALED ? sum.multiply(new BigDecimal(SCALE)) : sum;
+    }
+}

@@ -1,0 +1,170 @@
+package dev.upsum.internal.table;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+
+/**
+ * Maps the leading bits of a hash to a segment, and replaces segments as they fill and empty (extendible hashing). A
+ * replacement holds up only the writers of that one segment.
+ */
+class Directory {
+    private static final VarHandle SEGMENT = MethodHandles.arrayElementVarHandle(Segment[].class);
+    private static final int MAX_DEPTH = 24;
+
+    // A segment is rebuilt at the higher load, to the lower one. The dense pair keeps a 40-byte row under 64 bytes.
+    private static final double DENSE_LOW = 0.64;
+    private static final double DENSE_HIGH = 0.82;
+    private static final double ROOMY_LOW = 0.2;
+    private static final double ROOMY_HIGH = 0.4;
+
+    final Shape shape;
+    final Stripes stripes;
+    final long seed;
+
+    private final ReentrantLock publishing = new ReentrantLock();
+    private final int expectedRows;
+    private volatile Segment[] segments;
+
+    Directory(Generation generation, long seed, long expectedKeys, boolean narrow) {
+        this.shape = generation.shape;
+        this.stripes = generation.stripes;
+        this.seed = seed;
+        int depth = 0;
+        while (expectedKeys >> depth > shape.tuning().splitRows() && depth < MAX_DEPTH) {
+            depth++;
+        }
+        this.expectedRows = (int) (expectedKeys >> depth);
+        Segment[] empty = new Segment[1 << depth];
+        for (int i = 0; i < empty.length; i++) {
+            empty[i] = new Segment(shape, seed, depth, narrow, 1, 0);
+        }
+        this.segments = empty;
+    }
+
+    final Segment segmentFor(long hash) {
+        Segment[] current = segments;
+        return (Segment) SEGMENT.getAcquire(current, indexOf(hash, current));
+    }
+
+    /** The segment that holds this hash now, locked. */
+    final Segment lockSegmentFor(long hash) {
+        while (true) {
+            Segment segment = segmentFor(hash);
+            segment.lock.lock();
+            if (!segment.replaced) {
+                return segment;
+            }
+            segment.lock.unlock();
+        }
+    }
+
+    /** Visits each part of the hash range exactly once, under its segment's lock, whatever splits meanwhile. */
+    final void forEachSegment(Consumer<Segment> action) {
+        long prefix = 0;
+        while (prefix < 1L << 32) {
+            Segment segment = lockSegmentFor(prefix << 32);
+            try {
+                action.accept(segment);
+            } finally {
+                segment.lock.unlock();
+            }
+            prefix += 1L << (32 - segment.depth);
+        }
+    }
+
+    final int segmentCount() {
+        return segments.length;
+    }
+
+    /** Replaces a locked segment, which holds {@code hash}, by one or two that suit the rows it has left. */
+    final void rebuild(Segment old, long hash, boolean narrow) {
+        int[] rows = survey(old);
+        int total = rows[0] + rows[1];
+        // Keys with one hash code cannot be parted, and a split that parts nothing would only double the directory.
+        boolean splits =
+                total > shape.tuning().splitRows() && Math.min(rows[0], rows[1]) > total / 8 && old.depth < MAX_DEPTH;
+
+        // Allocate first: once a row is retired, nothing may fail.
+        Segment low = splits ? sizedFor(rows[0], old.depth + 1, narrow) : sizedFor(total, old.depth, narrow);
+        Segment high = splits ? sizedFor(rows[1], old.depth + 1, narrow) : low;
+        deepenTo(low.depth);
+
+        for (int slot = 0; slot < old.capacity; slot++) {
+            boolean live = old.lock(slot);
+            if (live || old.holdsLivingCrowd(slot)) {
+                Segment heir = splits && halfOf(old, slot) == 1 ? high : low;
+                int heirSlot = heir.adopt(old, slot);
+                long control = heir.words[heir.at(heirSlot)];
+                if (Control.has(control, Control.STRIPED)) {
+                    stripes.moved(Control.stripe(control), heir, heirSlot);
+                }
+                old.retire(slot);
+            }
+        }
+        publish(old, hash, low, high);
+    }
+
+    /** Counts the slots that each half of a split would get, and lets go of the rest. */
+    private static int[] survey(Segment segment) {
+        int[] rows = new int[2];
+        for (int slot = 0; slot < segment.capacity; slot++) {
+            long control = segment.control(slot);
+            if (control != 0 && (!Control.has(control, Control.RETIRED) || segment.holdsLivingCrowd(slot))) {
+                rows[halfOf(segment, slot)]++;
+            } else if (control != 0) {
+                segment.forget(slot);
+            }
+        }
+        return rows;
+    }
+
+    private static int halfOf(Segment segment, int slot) {
+        return (int) (segment.routingHash(slot) >>> (63 - segment.depth)) & 1;
+    }
+
+    private Segment sizedFor(int rows, int depth, boolean narrow) {
+        boolean roomy = depth < shape.tuning().roomyDepth();
+        // Stride towards the size before the last drain, but only as fast as keys really come back.
+        int planned = Math.max(rows, Math.min(expectedRows - expectedRows / 8, 8 * rows));
+        int capacity = (int) (planned / (roomy ? ROOMY_LOW : DENSE_LOW)) + 3;
+        int mostUsed = Math.max(rows + 2, (int) (capacity * (roomy ? ROOMY_HIGH : DENSE_HIGH)));
+        return new Segment(shape, seed, depth, narrow, capacity, mostUsed);
+    }
+
+    private void deepenTo(int depth) {
+        publishing.lock();
+        try {
+            Segment[] current = segments;
+            if (current.length < 1 << depth) {
+                Segment[] doubled = new Segment[2 * current.length];
+                for (int i = 0; i < doubled.length; i++) {
+                    doubled[i] = current[i / 2];
+                }
+                segments = doubled;
+            }
+        } finally {
+            publishing.unlock();
+        }
+    }
+
+    private void publish(Segment old, long hash, Segment low, Segment high) {
+        publishing.lock();
+        try {
+            Segment[] current = segments;
+            int span = current.length >> old.depth;
+            int first = indexOf(hash, current) & -span;
+            for (int i = 0; i < span; i++) {
+                SEGMENT.setRelease(current, first + i, i < span / 2 ? low : high);
+            }
+            old.replaced = true;
+        } finally {
+            publishing.unlock();
+        }
+    }
+
+    private static int indexOf(long hash, Segment[] segments) {
+        return (int) (((hash >>> 32) * segments.length) >>> 32);
+    }
+}

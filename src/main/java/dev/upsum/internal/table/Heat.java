@@ -1,0 +1,46 @@
+package dev.upsum.internal.table;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the rows that threads contend for. Two threads rarely meet on a row's lock, yet they lose as much time to
+ * passing its cache line back and forth. So every 64th event of a row leaves a note of its thread, and the row is hot
+ * if the note before it was another thread's, a moment ago.
+ *
+ * <p>Everything here is racy on purpose: a lost note only delays a stripe.
+ */
+final class Heat {
+    private static final int SAMPLE_MASK = 63;
+    /** About 34 ms, so a row needs some thousands of events a second. */
+    private static final int MOMENT_SHIFT = 25;
+
+    private static final int NOTES = 4096;
+    private static final int THREAD_MASK = 0xFFF;
+
+    private int @Nullable [] notes;
+    private long firstThread;
+
+    static boolean isSampled(long control) {
+        return (Control.count(control) & SAMPLE_MASK) == 0;
+    }
+
+    boolean isContended(long hash) {
+        long thread = Thread.currentThread().getId();
+        int[] known = notes;
+        if (known == null) {
+            // An aggregator with one writer never pays for the notes.
+            if (firstThread == 0) {
+                firstThread = thread;
+            } else if (firstThread != thread) {
+                notes = new int[NOTES];
+            }
+            return false;
+        }
+        int index = (int) (hash >>> 20) & (NOTES - 1);
+        int rowAndMoment = (int) (Segment.hash(hash, System.nanoTime() >> MOMENT_SHIFT) >>> 32) & ~THREAD_MASK;
+        int note = rowAndMoment | ((int) thread & THREAD_MASK);
+        int previous = known[index];
+        known[index] = note;
+        return previous != note && (previous & ~THREAD_MASK) == rowAndMoment;
+    }
+}

@@ -1,0 +1,10 @@
+package dev.upsum.internal.table;
+
+/**
+ * The common case of an {@link Update}: it touches only words, never throws, and may decline. Keep to one
+ * implementation, so that the JIT inlines it whichever kinds of aggregator share the JVM.
+ */
+public interface QuickUpdate {
+    /** Returns the row's next control word, or {@code control} itself to decline, having changed nothing. */
+    long apply(long[] words, int at, long control, long whole, double value);
+}

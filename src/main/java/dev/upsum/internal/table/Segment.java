@@ -1,0 +1,211 @@
+package dev.upsum.internal.table;
+
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A fixed array of slots with linear probing. A slot is a key word and then a state; once used, it belongs to its key
+ * for the life of the segment, so a probe needs no lock. Everything that uses up slots holds {@link #lock}.
+ *
+ * <p>The word of an object key is its hash code. From the third key with one hash code on, a {@link Crowd} stands in a
+ * retired slot under that word, and each member's word has its number in the high half.
+ */
+final class Segment extends Rows {
+    static final int ABSENT = -1;
+
+    private static final int KEYS_BEFORE_A_CROWD = 2;
+
+    final ReentrantLock lock = new ReentrantLock();
+    final int capacity;
+    /** How many leading bits of the hash all of its keys share. */
+    final int depth;
+    /** Whether its rows lack their last word. */
+    final boolean narrow;
+
+    private final long seed;
+    private final int mostUsed;
+    private final boolean objectKeys;
+
+    // Guarded by the lock.
+    int used;
+    int removed;
+    boolean replaced;
+
+    Segment(Shape shape, long seed, int depth, boolean narrow, int capacity, int mostUsed) {
+        this(shape, seed, depth, narrow, capacity, mostUsed, shape.format().blank.length - (narrow ? 1 : 0));
+    }
+
+    private Segment(Shape shape, long seed, int depth, boolean narrow, int capacity, int mostUsed, int stateWords) {
+        super(shape.format(), stateWords, stateWords + 1, shape.refWidth(), capacity, 1, 0);
+        this.seed = seed;
+        this.depth = depth;
+        this.narrow = narrow;
+        this.capacity = capacity;
+        this.mostUsed = mostUsed;
+        this.objectKeys = shape.objectKeys();
+    }
+
+    /** The high half picks the segment and the low half the slot. */
+    static long hash(long word, long seed) {
+        long mixed = (word ^ seed) * 0x9E3779B97F4A7C15L;
+        return (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    static boolean sameKey(Object key, @Nullable Object held) {
+        return key == held || key.equals(held);
+    }
+
+    /** The key's slot, which may be retired, or {@link #ABSENT}. With no key, the word alone decides. */
+    int find(long hash, long word, @Nullable Object key) {
+        int slot = home(hash);
+        while (true) {
+            int at = slot * width;
+            if (Control.read(words, at + 1) == 0) {
+                return ABSENT;
+            }
+            if (words[at] == word) {
+                if (key == null) {
+                    return slot;
+                }
+                Object held = heldAt(slot);
+                if (held instanceof Crowd crowd) {
+                    int member = findMember(crowd, word, key);
+                    if (member != ABSENT) {
+                        return member;
+                    }
+                } else if (sameKey(key, held)) {
+                    return slot;
+                }
+            }
+            slot = next(slot);
+        }
+    }
+
+    private int findMember(Crowd crowd, long word, Object key) {
+        long number = crowd.numberOf(key);
+        long memberWord = word | number << 32;
+        return number == Crowd.NOT_A_MEMBER ? ABSENT : find(hash(memberWord, seed), memberWord, null);
+    }
+
+    /** Starts loading the lines that a probe for this hash is likely to read. */
+    void prefetch(long hash) {
+        int at = home(hash) * width;
+        int last = words.length - 1;
+        Control.touch(words, at);
+        Control.touch(words, Math.min(at + 8, last));
+        Control.touch(words, Math.min(at + 16, last));
+    }
+
+    /** Whether a key fits, and the crowd that it may start. */
+    boolean hasRoom() {
+        return used + (objectKeys ? 2 : 1) <= mostUsed;
+    }
+
+    /** Gives an absent key a slot, blank and locked. */
+    int insert(long hash, long word, @Nullable Object key) {
+        Crowd crowd = key == null ? null : crowdFor(hash, word);
+        long ownWord = crowd == null || key == null ? word : word | crowd.add(key) << 32;
+        int slot = occupy(ownWord, key);
+        clear(slot);
+        return slot;
+    }
+
+    /** The crowd that a new key with this word joins, or null if it needs none. */
+    private @Nullable Crowd crowdFor(long hash, long word) {
+        int sharing = 0;
+        for (int slot = home(hash); control(slot) != 0; slot = next(slot)) {
+            if (wordAt(slot) == word) {
+                if (heldAt(slot) instanceof Crowd crowd) {
+                    return crowd;
+                }
+                sharing++;
+            }
+        }
+        if (sharing < KEYS_BEFORE_A_CROWD) {
+            return null;
+        }
+        Crowd crowd = new Crowd();
+        retire(occupy(word, crowd));
+        return crowd;
+    }
+
+    /** Takes a free slot, which stays invisible until its control word is published. */
+    private int occupy(long word, @Nullable Object key) {
+        int slot = home(hash(word, seed));
+        while (words[at(slot)] != 0) {
+            slot = next(slot);
+        }
+        words[slot * width] = word;
+        if (key != null) {
+            refs[ref(slot + 1) - 1] = key;
+        }
+        used++;
+        return slot;
+    }
+
+    /** Copies a locked row, or a crowd, into this segment before it is published. Returns the new slot. */
+    int adopt(Segment from, int fromSlot) {
+        int slot = occupy(from.wordAt(fromSlot), null);
+        int at = at(slot);
+        int fromAt = from.at(fromSlot);
+        for (int i = 1; i < from.width - 1; i++) {
+            words[at + i] = from.words[fromAt + i];
+        }
+        words[at] = from.words[fromAt] & ~Control.LOCKED;
+        for (int i = 0; i < refWidth; i++) {
+            refs[ref(slot) + i] = from.refs[from.ref(fromSlot) + i];
+        }
+        return slot;
+    }
+
+    /** Takes the key of a retired slot out of its crowd, if it is in one, before the slot is dropped. */
+    void forget(int slot) {
+        long number = wordAt(slot) >>> 32;
+        if (objectKeys && number != Crowd.NOT_A_MEMBER) {
+            Objects.requireNonNull(crowdFor(routingHash(slot), wordAt(slot) & 0xFFFFFFFFL))
+                    .remove(Objects.requireNonNull(heldAt(slot)), number);
+        }
+    }
+
+    boolean holdsLivingCrowd(int slot) {
+        return keyAt(slot) instanceof Crowd crowd && !crowd.isEmpty();
+    }
+
+    /** The hash that picks the slot's segment. A crowd's members stay with it. */
+    long routingHash(int slot) {
+        return hash(objectKeys ? wordAt(slot) & 0xFFFFFFFFL : wordAt(slot), seed);
+    }
+
+    long wordAt(int slot) {
+        return words[slot * width];
+    }
+
+    @Nullable
+    Object keyAt(int slot) {
+        return objectKeys ? heldAt(slot) : null;
+    }
+
+    /** What drains took from the locked row. Only for a shape that retains. */
+    @Nullable
+    Row retainedAt(int slot) {
+        return (Row) refs[ref(slot) + format.refCount];
+    }
+
+    void setRetained(int slot, @Nullable Row retained) {
+        refs[ref(slot) + format.refCount] = retained;
+    }
+
+    private @Nullable Object heldAt(int slot) {
+        return refs[ref(slot + 1) - 1];
+    }
+
+    private int home(long hash) {
+        return (int) (((hash & 0xFFFFFFFFL) * capacity) >>> 32);
+    }
+
+    private int next(int slot) {
+        return slot + 1 == capacity ? 0 : slot + 1;
+    }
+}

@@ -1,0 +1,411 @@
+package dev.upsum.internal.table;
+
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A concurrent open-addressing table from keys to mergeable states: the one mechanism under every aggregator.
+ *
+ * <p><b>Keys.</b> A key is a word, or an object with {@link #wordOf its hash code} as the word. No value is reserved.
+ *
+ * <p><b>Rows.</b> A row's state changes only under the lock bit of its {@link Control} word, so a reader that holds the
+ * lock sees each event wholly or not at all. A row moves through these states:
+ *
+ * <pre>
+ *   unused --insert--&gt; live &lt;--hot, cool--&gt; striped
+ *                       |  ^                   |
+ *                       v  | same key again    |
+ *                      retired &lt;---------------+
+ * </pre>
+ *
+ * <p><b>Retiring.</b> Growth, removal, draining and expiry all lock a row, take its state, and mark it retired in the
+ * store that unlocks it. An event either got the lock first and travels with the state, or finds the mark and starts
+ * again from the directory. There is no third way, which is why none is lost or counted twice.
+ *
+ * <p><b>Closing.</b> A drain puts a new table in this one's place and then {@link #close closes} it. Inserts check for
+ * that under their segment's lock, which the drain takes too, so no row appears behind its back.
+ *
+ * <p><b>Lock order.</b> Segment, then row, then sub-row. An update runs with only its row locked.
+ *
+ * <p><b>Not promised.</b> A walk is not one instant across keys. Nothing is lock-free: a thread that is descheduled
+ * inside a row delays that row's writers, and a rebuild of its segment.
+ */
+public final class Table extends Directory {
+    /** Which row an update goes to. */
+    public enum Target {
+        /** The key's, which is made if there is room. */
+        KEY,
+        /** The key's, if it has one. */
+        KNOWN_KEY,
+        /** The one row that has no key. */
+        OVERFLOW
+    }
+
+    /** What became of an update. Only {@code APPLIED} changed anything. */
+    public enum Outcome {
+        APPLIED,
+        NO_ROW,
+        /** Try the table that took this one's place. */
+        CLOSED
+    }
+
+    /** Receives detached states. The overflow row comes last, to {@link #overflow}. */
+    public interface Visitor {
+        void row(long word, @Nullable Object key, Row state);
+
+        void overflow(Row state);
+    }
+
+    private static final int TRY_AGAIN = -1;
+    private static final int REFUSED = -2;
+    private static final int FEWEST_REMOVED_TO_SHRINK = 16;
+
+    private final Generation generation;
+    private final LockedRows locked;
+    private final Segment overflow;
+    private volatile boolean closed;
+
+    /**
+     * Makes an empty table, which allocates for {@code expectedKeys} only as they arrive. A {@code narrow} one leaves
+     * out the last word of its rows until they need it.
+     */
+    public Table(Generation generation, long expectedKeys, boolean narrow) {
+        // A seed of its own, or keys that arrive in another table's order would pile up in one cluster.
+        super(generation, generation.shape.tuning().eager() ? 0 : randomSeed(), expectedKeys, narrow);
+        this.generation = generation;
+        this.locked = generation.lockedRows;
+        this.overflow = new Segment(shape, seed, 0, false, 1, 0);
+        overflow.clear(0);
+        overflow.unlock(0);
+    }
+
+    private static long randomSeed() {
+        return ThreadLocalRandom.current().nextLong();
+    }
+
+    public static long wordOf(Object key) {
+        return key.hashCode() & 0xFFFFFFFFL;
+    }
+
+    /** Updates a known key whose row is free. False means that nothing happened, and {@link #update} must do it. */
+    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, long whole, double value) {
+        long hash = Segment.hash(word, seed);
+        Segment segment = segmentFor(hash);
+        int slot = segment.find(hash, word, key);
+        if (slot == Segment.ABSENT) {
+            return false;
+        }
+        long[] words = segment.words;
+        int at = segment.at(slot);
+        long control = Control.read(words, at);
+        if ((control & Control.FLAGS) == (Control.USED | Control.STRIPED)) {
+            Rows page = stripes.page(control);
+            int subAt = page.at(Stripes.row(control));
+            control = stripes.tryEnter(page.words, subAt, words, at, control);
+            if (control == 0) {
+                return false;
+            }
+            words = page.words;
+            at = subAt;
+        } else if ((control & Control.FLAGS) != Control.USED
+                || Heat.isSampled(control)
+                || !Control.tryLock(words, at, control)) {
+            return false;
+        }
+        long next = update.apply(words, at, control, whole, value);
+        Control.publish(words, at, next);
+        return next != control;
+    }
+
+    /** Applies an update under the row's lock. If it throws, a row that was made for it is taken away again. */
+    public Outcome update(
+            long word,
+            @Nullable Object key,
+            Target target,
+            Update update,
+            long whole,
+            double value,
+            long id,
+            long millis,
+            int nanos,
+            @Nullable Object argument) {
+        long hash = Segment.hash(word, seed);
+        boolean keyed = target != Target.OVERFLOW;
+        for (int attempt = 0; ; attempt++) {
+            Segment segment = keyed ? segmentFor(hash) : overflow;
+            int slot = keyed ? segment.find(hash, word, key) : 0;
+            long control = slot == Segment.ABSENT ? Control.RETIRED : segment.control(slot);
+            boolean fresh = Control.has(control, Control.RETIRED);
+            boolean striped = Control.has(control, Control.STRIPED);
+            Rows rows = striped ? stripes.page(control) : segment;
+            int row = striped ? Stripes.row(control) : slot;
+            if (fresh) {
+                if (closed) {
+                    return Outcome.CLOSED;
+                }
+                row = claim(segment, hash, word, key, target);
+                if (row == REFUSED) {
+                    return Outcome.NO_ROW;
+                }
+                if (row == TRY_AGAIN) {
+                    continue;
+                }
+            } else if (!tryEnter(segment, slot, control, rows, row)) {
+                Backoff.pause(attempt);
+                continue;
+            }
+
+            boolean applied = false;
+            try {
+                if (!segment.narrow || update.fitsNarrow(rows.words, rows.at(row), whole, value, argument)) {
+                    update.apply(
+                            rows.words,
+                            rows.at(row),
+                            rows.refs,
+                            rows.ref(row),
+                            whole,
+                            value,
+                            id,
+                            millis,
+                            nanos,
+                            argument);
+                    applied = true;
+                }
+            } finally {
+                if (fresh && !applied) {
+                    generation.removeKeys(1);
+                    rows.retire(row);
+                } else {
+                    rows.unlock(row);
+                }
+            }
+            if (!applied) {
+                widen(hash);
+                continue;
+            }
+            if (!striped) {
+                if (shape.retains() && keyed && Control.count(control) == 0) {
+                    generation.undrained.increment();
+                }
+                stripes.stripeIfHot(segment, row, keyed ? hash : seed, control);
+            }
+            return Outcome.APPLIED;
+        }
+    }
+
+    private boolean tryEnter(Segment segment, int slot, long control, Rows rows, int row) {
+        if (Control.has(control, Control.LOCKED)) {
+            return false;
+        }
+        return Control.has(control, Control.STRIPED)
+                ? stripes.tryEnter(rows.words, rows.at(row), segment.words, segment.at(slot), control) != 0
+                : Control.tryLock(segment.words, segment.at(slot), control);
+    }
+
+    /** Makes a blank, locked row for a key that seemed to have none. */
+    private int claim(Segment segment, long hash, long word, @Nullable Object key, Target target) {
+        segment.lock.lock();
+        try {
+            if (segment.replaced || closed) {
+                return TRY_AGAIN;
+            }
+            int slot = segment.find(hash, word, key);
+            if (slot != Segment.ABSENT && !Control.has(segment.control(slot), Control.RETIRED)) {
+                return TRY_AGAIN;
+            }
+            if (target == Target.KNOWN_KEY) {
+                return REFUSED;
+            }
+            if (slot == Segment.ABSENT && !segment.hasRoom()) {
+                rebuild(segment, hash, segment.narrow);
+                return TRY_AGAIN;
+            }
+            if (!generation.tryAddKey()) {
+                return REFUSED;
+            }
+            if (slot == Segment.ABSENT) {
+                return insert(segment, hash, word, key);
+            }
+            segment.removed = Math.max(0, segment.removed - 1);
+            segment.clear(slot);
+            return slot;
+        } finally {
+            segment.lock.unlock();
+        }
+    }
+
+    private int insert(Segment segment, long hash, long word, @Nullable Object key) {
+        try {
+            return segment.insert(hash, word, key);
+        } catch (RuntimeException | Error fromTheKey) {
+            generation.removeKeys(1);
+            throw fromTheKey;
+        }
+    }
+
+    private void widen(long hash) {
+        Segment segment = lockSegmentFor(hash);
+        try {
+            if (segment.narrow && !closed) {
+                rebuild(segment, hash, false);
+            }
+        } finally {
+            segment.lock.unlock();
+        }
+    }
+
+    /** Starts loading a key's row, so that the cache misses of several keys overlap. */
+    public void prefetch(long word) {
+        long hash = Segment.hash(word, seed);
+        segmentFor(hash).prefetch(hash);
+    }
+
+    /** A copy of the key's state, with or without what was drained and retained; null if it has no row. */
+    public @Nullable Row read(long word, @Nullable Object key, boolean withRetained) {
+        long hash = Segment.hash(word, seed);
+        Segment segment = segmentFor(hash);
+        int slot = segment.find(hash, word, key);
+        if (slot != Segment.ABSENT && segment.lock(slot)) {
+            return locked.copyAndUnlock(segment, slot, withRetained);
+        }
+        // The row may be on its way to another segment, whose lock is held until it is there.
+        segment = lockSegmentFor(hash);
+        try {
+            slot = segment.find(hash, word, key);
+            boolean found = slot != Segment.ABSENT && segment.lock(slot);
+            return found ? locked.copyAndUnlock(segment, slot, withRetained) : null;
+        } finally {
+            segment.lock.unlock();
+        }
+    }
+
+    public boolean contains(long word, @Nullable Object key) {
+        long hash = Segment.hash(word, seed);
+        Segment segment = lockSegmentFor(hash);
+        try {
+            int slot = segment.find(hash, word, key);
+            return slot != Segment.ABSENT && !Control.has(segment.control(slot), Control.RETIRED);
+        } finally {
+            segment.lock.unlock();
+        }
+    }
+
+    public @Nullable Row readOverflow() {
+        return overflow.lock(0) ? locked.copyAndUnlock(overflow, 0, true) : null;
+    }
+
+    /** Takes the key's state, retained part and all; null if it has no row. */
+    public @Nullable Row remove(long word, @Nullable Object key) {
+        long hash = Segment.hash(word, seed);
+        Segment segment = lockSegmentFor(hash);
+        try {
+            int slot = segment.find(hash, word, key);
+            if (slot == Segment.ABSENT || !segment.lock(slot)) {
+                return null;
+            }
+            Row retained = locked.takeRetained(segment, slot);
+            Row undrained = locked.takeAndRetire(segment, slot);
+            generation.removeKeys(1);
+            countDrained(undrained);
+            if (++segment.removed > Math.max(FEWEST_REMOVED_TO_SHRINK, segment.used / 2) && !closed) {
+                rebuild(segment, hash, segment.narrow);
+            }
+            return locked.joined(retained, undrained);
+        } finally {
+            segment.lock.unlock();
+        }
+    }
+
+    /** Visits a copy of each row. */
+    public void copyTo(Visitor visitor) {
+        forEachRow((segment, slot) -> emit(visitor, segment, slot, locked.copyAndUnlock(segment, slot, true)));
+    }
+
+    /** Takes what is new from each row, which retains it and stays. Only for a shape that retains. */
+    public void drainTo(Visitor visitor) {
+        forEachRow((segment, slot) -> emitDrained(visitor, segment, slot, locked.drainAndUnlock(segment, slot)));
+    }
+
+    /** Retires every row, and refuses all later updates. Call it once, after writers can find a successor. */
+    public void close(Visitor undrained, Visitor retained) {
+        closed = true;
+        int[] keys = {0};
+        forEachRow((segment, slot) -> {
+            Row kept = locked.takeRetained(segment, slot);
+            emitDrained(undrained, segment, slot, locked.takeAndRetire(segment, slot));
+            emit(retained, segment, slot, kept);
+            keys[0] += isOverflow(segment) ? 0 : 1;
+        });
+        generation.removeKeys(keys[0]);
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public boolean hasUndrainedEvents() {
+        boolean[] found = {false};
+        forEachRow((segment, slot) -> {
+            long control = segment.control(slot);
+            found[0] |= Control.has(control, Control.STRIPED) || Control.count(control) > 0;
+            segment.unlock(slot);
+        });
+        return found[0];
+    }
+
+    /** An estimate that leaves out the keys themselves. It visits every row that has references. */
+    public long heapBytes() {
+        long[] bytes = {overflow.arrayBytes() + 4L * segmentCount()};
+        forEachSegment(segment -> bytes[0] += segment.arrayBytes());
+        if (shape.format().refCount > 0 || shape.retains()) {
+            forEachRow((segment, slot) -> bytes[0] += locked.measureAndUnlock(segment, slot));
+        }
+        return bytes[0];
+    }
+
+    private interface RowAction {
+        /** Gets the row locked, and must unlock or retire it. */
+        void accept(Segment segment, int slot);
+    }
+
+    private void forEachRow(RowAction action) {
+        forEachSegment(segment -> forEachRow(segment, action));
+        forEachRow(overflow, action);
+    }
+
+    private static void forEachRow(Segment segment, RowAction action) {
+        for (int slot = 0; slot < segment.capacity; slot++) {
+            if (segment.lock(slot)) {
+                action.accept(segment, slot);
+            }
+        }
+    }
+
+    private void emitDrained(Visitor visitor, Segment segment, int slot, @Nullable Row state) {
+        if (state != null && !isOverflow(segment)) {
+            countDrained(state);
+        }
+        emit(visitor, segment, slot, state);
+    }
+
+    private void countDrained(Row state) {
+        if (shape.retains() && state.count() > 0) {
+            generation.undrained.decrement();
+        }
+    }
+
+    private void emit(Visitor visitor, Segment segment, int slot, @Nullable Row state) {
+        if (state == null || state.count() == 0) {
+            return;
+        }
+        if (isOverflow(segment)) {
+            visitor.overflow(state);
+        } else {
+            visitor.row(segment.wordAt(slot), segment.keyAt(slot), state);
+        }
+    }
+
+    private boolean isOverflow(Segment segment) {
+        return segment.equals(overflow);
+    }
+}
