@@ -70,7 +70,8 @@ class BinMappingTest {
         long bins = 0;
         long values = 0;
         for (int i = 0; i < 100_000; i++) {
-            int bin = mapping.binOf(i % 2 == 0 ? (double) (i >> 1) : Double.longBitsToDouble(random.nextLong() >>> 1 & MAX_BITS));
+            int bin = mapping.binOf(
+                    i % 2 == 0 ? (double) (i >> 1) : Double.longBitsToDouble(random.nextLong() >>> 1 & MAX_BITS));
             bins = 31 * bins + bin;
             values = 31 * values + Double.doubleToLongBits(mapping.valueOf(bin));
         }

@@ -1,0 +1,80 @@
+package dev.upsum;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link Summary} for each key. Every method is safe to call from any thread, and no event is lost or counted
+ * twice, whatever grows, stripes or drains meanwhile. It starts no thread and needs no closing.
+ *
+ * <p>An offer on a known key allocates nothing, except while a sketch grows. Keys that threads contend for are striped
+ * without being asked for. For keys that are longs, {@link LongAggregator} is faster and smaller.
+ *
+ * @param <K> any type whose {@code equals} and {@code hashCode} do not change
+ */
+public final class Aggregator<K> extends AbstractAggregator<K, Summary> implements Recorder<K>, Drainable<K, Summary> {
+    final Intake<K> intake;
+
+    Aggregator(Intake<K> intake) {
+        super(intake.engine);
+        this.intake = intake;
+    }
+
+    /** Starts building an aggregator of any kind. */
+    public static AggregatorBuilder builder() {
+        return new AggregatorBuilder();
+    }
+
+    @Override
+    public void offer(K key, long value) {
+        intake.offer(KeyShape.wordOf(key), key, value);
+    }
+
+    @Override
+    public void offer(K key, double value) {
+        intake.offer(KeyShape.wordOf(key), key, value);
+    }
+
+    @Override
+    public void increment(K key) {
+        offer(key, 1L);
+    }
+
+    @Override
+    public void offerWithId(K key, double value, long id) {
+        intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), Intake.NOW, 0);
+    }
+
+    @Override
+    public void offerWithId(K key, double value, @Nullable CharSequence id) {
+        intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
+    }
+
+    /**
+     * Offers {@code values[i]} under {@code keys[i]}, for each index in {@code [from, to)}. If any of them would make
+     * {@link #offer(Object, double)} throw, this throws the same and records none. Readers may see part of the batch
+     * before it returns.
+     *
+     * @throws IndexOutOfBoundsException if the range is not in both arrays
+     */
+    public void offerAll(K[] keys, double[] values, int from, int to) {
+        BulkOffer.offer(intake, keys, values, from, to);
+    }
+
+    /**
+     * The key's statistics, with a count of zero if it is absent.
+     *
+     * @throws NullPointerException if the key is null
+     */
+    public Summary get(K key) {
+        return engine.read(key, true);
+    }
+
+    /**
+     * Takes the key out, and returns what {@link #get} would have. No drain gets its events.
+     *
+     * @throws NullPointerException if the key is null
+     */
+    public Summary remove(K key) {
+        return engine.finish(engine.remove(KeyShape.wordOf(key), key));
+    }
+}

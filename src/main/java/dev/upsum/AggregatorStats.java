@@ -1,0 +1,56 @@
+package dev.upsum;
+
+/** An aggregator's health at about one moment. Event counts run from when it was built. Immutable and thread-safe. */
+public final class AggregatorStats {
+    private final long keys;
+    private final long hotKeys;
+    private final long skipped;
+    private final long folded;
+    private final long expired;
+    private final long bytes;
+
+    AggregatorStats(long keys, long hotKeys, long skipped, long folded, long expired, long bytes) {
+        this.keys = keys;
+        this.hotKeys = hotKeys;
+        this.skipped = skipped;
+        this.folded = folded;
+        this.expired = expired;
+        this.bytes = bytes;
+    }
+
+    /** Keys held; in a time series, pairs of key and bucket. */
+    public long keys() {
+        return keys;
+    }
+
+    /** Keys that are striped now, because threads contend for them. */
+    public long hotKeys() {
+        return hotKeys;
+    }
+
+    /** NaN and infinite values that {@link AggregatorBuilder#skipNonFinite} left out. */
+    public long skipped() {
+        return skipped;
+    }
+
+    /** Events that {@link WhenFull#FOLD} sent to the overflow. */
+    public long folded() {
+        return folded;
+    }
+
+    /** Events that outlived {@link TimeBuckets#retain}, or arrived after their bucket had. */
+    public long expired() {
+        return expired;
+    }
+
+    /** An estimate of the heap held, without key objects or the states of a custom aggregate. */
+    public long bytes() {
+        return bytes;
+    }
+
+    @Override
+    public String toString() {
+        return "AggregatorStats[keys=" + keys + ", hotKeys=" + hotKeys + ", skipped=" + skipped + ", folded=" + folded
+                + ", expired=" + expired + ", bytes=" + bytes + "]";
+    }
+}

@@ -1,0 +1,27 @@
+package dev.upsum;
+
+/**
+ * An aggregator whose partial states can be read, taken away and merged in. Safe for use from any thread.
+ *
+ * @param <K> the key
+ * @param <V> the result for one key
+ */
+public interface Drainable<K, V> {
+    /** A copy of every key's state. Each event is in it wholly or not at all, but keys are read one after another. */
+    Snapshot<K, V> snapshot();
+
+    /**
+     * Takes every event that no earlier drain took, while writers carry on. Each event is in exactly one drain.
+     *
+     * @throws IllegalStateException if a flusher, or another holder of a {@link DrainLease}, does the draining
+     */
+    Snapshot<K, V> drain();
+
+    /**
+     * Adds the events of a snapshot, its overflow too, after those already here. A refused merge changes nothing.
+     *
+     * @throws IllegalArgumentException if the snapshot was made with different settings
+     * @throws IllegalStateException if it would pass one of this aggregator's limits
+     */
+    void merge(Snapshot<K, V> partial);
+}

@@ -1,0 +1,266 @@
+package dev.upsum;
+
+import dev.upsum.Timeline.Slice;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Shape;
+import dev.upsum.internal.table.Table;
+import dev.upsum.internal.table.Table.Outcome;
+import dev.upsum.internal.table.Table.Target;
+import dev.upsum.internal.table.Update;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What every aggregator does around its tables: it routes an event to one, applies the limits, and drains. Thread-safe.
+ *
+ * <p>A drain swaps in an empty {@link Timeline} and then closes the old one's tables. A writer that is still in an old
+ * table either gets there before the drain, which then takes its event, or is told to start again. With {@code
+ * retainDrained} the timeline stays, and a drain takes what is new from each row in place.
+ *
+ * <p>Locks are taken in the order {@link #draining}, {@link #admitting}, then the tables' own. An offer on a known key
+ * takes neither.
+ */
+final class Engine<K, V> {
+    /** Past the key limit, this many more buckets may open to give the overflow its times. */
+    private static final int OVERFLOW_ONLY_BUCKETS = 10_000;
+
+    final Algebra<V> algebra;
+    final KeyShape<K> keyShape;
+    final Options options;
+    final ValueBudget values;
+    final Retention<K, V> retention;
+    final LongAdder skipped = new LongAdder();
+
+    /** Held to drain, to expire, and to change {@link #leased}. */
+    final ReentrantLock draining = new ReentrantLock();
+
+    volatile Timeline timeline;
+    volatile boolean leased;
+
+    /** With {@link WhenFull#REJECT}, held to add or take away keys, so that a batch can check for room beforehand. */
+    private final ReentrantLock admitting = new ReentrantLock();
+
+    private final LongAdder folded = new LongAdder();
+    private final Shape shape;
+    private final boolean narrow;
+    private final boolean rejects;
+
+    Engine(Algebra<V> algebra, KeyShape<K> keyShape, Options options, boolean narrow) {
+        this.algebra = algebra;
+        this.keyShape = keyShape;
+        this.options = options;
+        this.narrow = narrow;
+        this.rejects = options.rejects();
+        this.values = new ValueBudget(options.maxValues());
+        this.shape = new Shape(
+                algebra.format, keyShape.hasObject(), options.retainsDrained(), options.maxKeys(), options.tuning());
+        this.timeline = new Timeline(shape, 0, narrow);
+        this.retention = new Retention<>(this);
+    }
+
+    /**
+     * Applies an update that stands for {@code events} events, for which the caller has reserved {@link #values}.
+     * {@code millis} picks the bucket, if there are buckets. Returns false if they were too late, and were counted so.
+     */
+    boolean update(
+            long word,
+            @Nullable Object key,
+            Update update,
+            long events,
+            long whole,
+            double value,
+            long id,
+            long millis,
+            int nanos,
+            @Nullable Object argument) {
+        Target target = rejects && !admitting.isHeldByCurrentThread() ? Target.KNOWN_KEY : Target.KEY;
+        boolean admitted = false;
+        try {
+            while (true) {
+                Table table = tableFor(millis, target);
+                if (table == null && retention.countIfLate(millis, events)) {
+                    return false;
+                }
+                Outcome outcome = table == null
+                        ? Outcome.NO_ROW
+                        : table.update(word, key, target, update, whole, value, id, millis, nanos, argument);
+                if (outcome == Outcome.APPLIED) {
+                    if (target == Target.OVERFLOW) {
+                        folded.add(events);
+                    }
+                    return true;
+                }
+                if (outcome == Outcome.CLOSED || target == Target.OVERFLOW) {
+                    target = target == Target.OVERFLOW ? Target.KEY : target;
+                } else if (target == Target.KNOWN_KEY) {
+                    admitting.lock();
+                    admitted = true;
+                    target = Target.KEY;
+                } else if (table != null || isFull()) {
+                    target = overflowOrThrow(word, key);
+                }
+            }
+        } finally {
+            if (admitted) {
+                admitting.unlock();
+            }
+        }
+    }
+
+    private Target overflowOrThrow(long word, @Nullable Object key) {
+        if (rejects) {
+            throw noRoom("the new key " + (key == null ? word : key));
+        }
+        return Target.OVERFLOW;
+    }
+
+    /** Null if the event is too late, or its bucket is missing and may not open for this target. */
+    private @Nullable Table tableFor(long millis, Target target) {
+        TimeBuckets buckets = options.buckets();
+        if (buckets == null) {
+            return timeline.untimed;
+        }
+        long horizon = retention.horizonForWriters();
+        while (true) {
+            Timeline current = timeline;
+            Slice slice = current.find(millis, buckets);
+            if (slice != null) {
+                return slice.end() > horizon ? slice.table() : null;
+            }
+            TimeBuckets.Span span = buckets.spanOf(millis);
+            if (span.end() <= horizon || target == Target.KNOWN_KEY || (target == Target.KEY && isFull())) {
+                return null;
+            }
+            if (target == Target.OVERFLOW && current.sliceCount() - OVERFLOW_ONLY_BUCKETS >= options.maxKeys()) {
+                return current.untimed;
+            }
+            slice = current.open(span);
+            if (slice != null) {
+                return slice.table();
+            }
+        }
+    }
+
+    private boolean isFull() {
+        return timeline.generation.keys() >= options.maxKeys();
+    }
+
+    IllegalStateException noRoom(String what) {
+        return new IllegalStateException("maxKeys(" + options.maxKeys() + ") has no room for " + what
+                + "; drain or remove keys, raise the limit, or use WhenFull.FOLD");
+    }
+
+    /** Runs an action during which, if the aggregator rejects new keys when full, no other thread adds or takes one. */
+    void withKeysHeld(Runnable action) {
+        if (!rejects) {
+            action.run();
+            return;
+        }
+        admitting.lock();
+        try {
+            action.run();
+        } finally {
+            admitting.unlock();
+        }
+    }
+
+    long room() {
+        return options.maxKeys() - timeline.generation.keys();
+    }
+
+    /** The table that holds the bucket at this time, if there is one. */
+    @Nullable
+    Table existingTable(long millis) {
+        TimeBuckets buckets = options.buckets();
+        Slice slice = buckets == null ? null : timeline.find(millis, buckets);
+        return buckets == null ? timeline.untimed : slice == null ? null : slice.table();
+    }
+
+    V read(K key, boolean withRetained) {
+        Table table = existingTable(keyShape.millis(key));
+        return finish(table == null ? null : table.read(keyShape.word(key), keyShape.object(key), withRetained));
+    }
+
+    V finish(@Nullable Row state) {
+        return algebra.finish(state == null ? algebra.format.newRow() : state);
+    }
+
+    /** Takes a key from every bucket, and returns its state. */
+    Row remove(long word, @Nullable Object key) {
+        retention.expire();
+        Row removed = algebra.format.newRow();
+        withKeysHeld(() -> {
+            for (Slice slice : timeline.all()) {
+                Row state = slice.table().remove(word, key);
+                if (state != null) {
+                    algebra.format.absorb(removed, state);
+                }
+            }
+        });
+        values.release(removed.count());
+        return removed;
+    }
+
+    Snapshot<K, V> snapshot() {
+        Harvest<K, V> harvest = new Harvest<>(algebra, keyShape, size());
+        for (Slice slice : timeline.all()) {
+            slice.table().copyTo(harvest.of(slice));
+        }
+        return harvest.toSnapshot(options.bucketsLabel());
+    }
+
+    Snapshot<K, V> drain(boolean byLeaseHolder) {
+        draining.lock();
+        try {
+            if (leased != byLeaseHolder) {
+                throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
+                        + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
+            }
+            retention.expire();
+            Timeline old = timeline;
+            Harvest<K, V> harvest = new Harvest<>(algebra, keyShape, old.generation.undrainedKeys());
+            if (options.retainsDrained()) {
+                old.all().forEach(slice -> slice.table().drainTo(harvest.of(slice)));
+            } else {
+                Timeline next = new Timeline(shape, options.buckets() == null ? old.generation.keys() : 0, narrow);
+                withKeysHeld(() -> timeline = next);
+                old.seal();
+                old.all().forEach(slice -> slice.table().close(harvest.of(slice), harvest));
+                values.release(harvest.events());
+            }
+            return harvest.toSnapshot(options.bucketsLabel());
+        } finally {
+            draining.unlock();
+        }
+    }
+
+    void setLeased(boolean lease) {
+        draining.lock();
+        try {
+            if (lease && leased) {
+                throw new IllegalStateException("this aggregator already has a Flusher or another DrainLease, and two"
+                        + " would each get part of its events; close the first, or write to both from one sink");
+            }
+            leased = lease;
+        } finally {
+            draining.unlock();
+        }
+    }
+
+    long size() {
+        retention.expire();
+        return timeline.generation.keys();
+    }
+
+    AggregatorStats stats() {
+        long keys = size();
+        Timeline current = timeline;
+        long hotKeys = current.generation.hotKeys();
+        long bytes = current.generation.stripeBytes();
+        for (Slice slice : current.all()) {
+            bytes += slice.table().heapBytes();
+        }
+        return new AggregatorStats(keys, hotKeys, skipped.sum(), folded.sum(), retention.expiredEvents(), bytes);
+    }
+}

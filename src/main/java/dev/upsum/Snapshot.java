@@ -1,0 +1,180 @@
+package dev.upsum;
+
+import dev.upsum.internal.table.Row;
+import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The partial state of each key, and of the events that were folded without a key. Immutable and thread-safe.
+ *
+ * <p>A snapshot of a custom aggregate keeps the states, and runs the aggregate's functions when a result is read; what
+ * they throw comes out of that read.
+ *
+ * @param <K> the key
+ * @param <V> the result for one key
+ */
+public final class Snapshot<K, V> {
+    final Algebra<V> algebra;
+    /** Distinct, and in step with {@link #states}. */
+    final List<K> keys;
+    /** Each has events. They are shared between snapshots, so nobody may change them. */
+    final List<Row> states;
+
+    final Row overflowState;
+    /** The {@link TimeBuckets#label} of the series that the keys came from, if that is known. */
+    final @Nullable String buckets;
+
+    private final Map<K, V> map;
+
+    Snapshot(Algebra<V> algebra, List<K> keys, List<Row> states, Row overflowState, @Nullable String buckets) {
+        this.algebra = algebra;
+        this.keys = keys;
+        this.states = states;
+        this.overflowState = overflowState;
+        this.buckets = buckets;
+        this.map = Collections.unmodifiableMap(new SnapshotMap<>(algebra, keys, states));
+    }
+
+    /**
+     * A snapshot of summaries from elsewhere, such as a database. Keys with no events are left out.
+     *
+     * @param overflow the events with no key; {@link Statistics#empty} if there are none
+     * @throws IllegalArgumentException if the summaries do not all keep the same statistics
+     */
+    public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow) {
+        Algebra<Summary> algebra = overflow.statistics.algebra;
+        Grouping<K> all = new Grouping<>(algebra.format);
+        summaries.forEach((key, summary) -> {
+            algebra.requireMatch(summary.statistics.algebra);
+            all.add(key, summary.state);
+        });
+        return all.toSnapshot(algebra, overflow.state, null);
+    }
+
+    /** An unmodifiable view, in no particular order. It leaves out the {@link #overflow}. */
+    public Map<K, V> asMap() {
+        return map;
+    }
+
+    /** The number of keys. */
+    public int size() {
+        return keys.size();
+    }
+
+    /** The result over all keys, in the order of {@link #asMap}, and then the overflow. */
+    public V total() {
+        Row total = algebra.format.newRow();
+        for (Row state : states) {
+            algebra.format.merge(total, state);
+        }
+        algebra.format.merge(total, overflowState);
+        return algebra.finish(total);
+    }
+
+    /** The result over the events that {@link WhenFull#FOLD} kept without their keys. */
+    public V overflow() {
+        return algebra.finish(overflowState);
+    }
+
+    /** Whether any event is in the {@link #overflow}. */
+    public boolean hasOverflow() {
+        return overflowState.count() > 0;
+    }
+
+    /**
+     * The {@code n} keys with the highest scores, highest first and NaN last.
+     *
+     * @throws IllegalArgumentException if {@code n} is negative
+     */
+    public List<Map.Entry<K, V>> top(int n, ToDoubleFunction<? super V> score) {
+        if (n < 0) {
+            throw new IllegalArgumentException("top needs a number of keys from 0 up, but was given " + n);
+        }
+        double[] scores = new double[size()];
+        IntHeapPriorityQueue worstFirst = new IntHeapPriorityQueue((left, right) -> {
+            // Negated, NaN still compares as the greatest, and so as the worst.
+            int order = Double.compare(-scores[right], -scores[left]);
+            return order != 0 ? order : Integer.compare(right, left);
+        });
+        for (int i = 0; i < scores.length; i++) {
+            scores[i] = score.applyAsDouble(algebra.finish(states.get(i)));
+            worstFirst.enqueue(i);
+            if (worstFirst.size() > n) {
+                worstFirst.dequeueInt();
+            }
+        }
+        List<Map.Entry<K, V>> top = new ArrayList<>();
+        while (!worstFirst.isEmpty()) {
+            int i = worstFirst.dequeueInt();
+            top.add(new AbstractMap.SimpleImmutableEntry<>(keys.get(i), algebra.finish(states.get(i))));
+        }
+        Collections.reverse(top);
+        return Collections.unmodifiableList(top);
+    }
+
+    /**
+     * The events of both, key by key, with this snapshot's first.
+     *
+     * @throws IllegalArgumentException if the two were made with different settings
+     */
+    public Snapshot<K, V> combine(Snapshot<K, V> other) {
+        other.requireMergeableInto(algebra, buckets);
+        Grouping<K> both = new Grouping<>(algebra.format);
+        addTo(both, Function.identity());
+        other.addTo(both, Function.identity());
+        Row overflow = algebra.format.copy(overflowState);
+        algebra.format.merge(overflow, other.overflowState);
+        return both.toSnapshot(algebra, overflow, buckets == null ? other.buckets : buckets);
+    }
+
+    /**
+     * Combines the keys that {@code group} maps to the same value. The overflow stays as it is.
+     *
+     * @throws NullPointerException if {@code group} returns null
+     */
+    public <G> Snapshot<G, V> rollUp(Function<? super K, ? extends G> group) {
+        Grouping<G> groups = new Grouping<>(algebra.format);
+        addTo(groups, group);
+        return groups.toSnapshot(algebra, overflowState, null);
+    }
+
+    private <G> void addTo(Grouping<G> groups, Function<? super K, ? extends G> group) {
+        for (int i = 0; i < keys.size(); i++) {
+            groups.add(group.apply(keys.get(i)), states.get(i));
+        }
+    }
+
+    void requireMergeableInto(Algebra<V> intoAlgebra, @Nullable String intoBuckets) {
+        intoAlgebra.requireMatch(algebra);
+        if (buckets != null && intoBuckets != null && !buckets.equals(intoBuckets)) {
+            throw new IllegalArgumentException("cannot merge buckets of [" + buckets + "] into buckets of ["
+                    + intoBuckets + "]; rollUp the snapshot to the other's bucket starts first");
+        }
+    }
+
+    /** Equal snapshots have equal results for the same keys, and for the overflow. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Snapshot<?, ?> that
+                && map.equals(that.map)
+                && Objects.equals(overflow(), that.overflow());
+    }
+
+    @Override
+    public int hashCode() {
+        return map.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return "Snapshot[" + size() + " keys, " + overflowState.count() + " events in overflow]";
+    }
+}

@@ -1,0 +1,231 @@
+package dev.upsum;
+
+import dev.upsum.internal.state.HllKind;
+import dev.upsum.internal.state.Latest;
+import dev.upsum.internal.state.Layout;
+import dev.upsum.internal.state.Readings;
+import dev.upsum.internal.state.Sums;
+import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Row;
+import java.time.Instant;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The statistics of a set of events, each of which is in all of them. Immutable and thread-safe.
+ *
+ * <p>Reading a statistic that the aggregator was not built to keep throws {@link IllegalStateException}. With no events,
+ * counts and sums are zero and every other number is NaN.
+ */
+public final class Summary {
+    final Statistics statistics;
+    final Row state;
+
+    Summary(Statistics statistics, Row state) {
+        this.statistics = statistics;
+        this.state = state;
+    }
+
+    /** Which statistics this summary keeps. */
+    public Statistics statistics() {
+        return statistics;
+    }
+
+    /** The number of events. */
+    public long count() {
+        return state.count();
+    }
+
+    /** The sum: rounded once if all values were whole, else compensated. Infinite past the range of double. */
+    public double sum() {
+        return Readings.sum(state);
+    }
+
+    /**
+     * The exact sum of whole numbers.
+     *
+     * @throws ArithmeticException if it does not fit in a long, or any value was not a whole number that does
+     */
+    public long sumAsLong() {
+        if (Control.form(state.words[0]) == Sums.LONG) {
+            return state.words[Layout.SUM];
+        }
+        throw new ArithmeticException(
+                Readings.isWhole(state)
+                        ? "the sum " + Sums.exact(state.words) + " does not fit in a long; use sum()"
+                        : "the sum " + sum() + " includes values that are not longs, so it is not exact; use sum()");
+    }
+
+    /** The least value, rounded if it was a whole number past 2^53. */
+    public double min() {
+        return Readings.min(state);
+    }
+
+    /** The greatest value, rounded if it was a whole number past 2^53. */
+    public double max() {
+        return Readings.max(state);
+    }
+
+    /** The mean, which is finite even where the sum is not. */
+    public double mean() {
+        return Readings.mean(state);
+    }
+
+    /** SQL's {@code var_samp}; NaN below two events. Needs {@link AggregatorBuilder#variance}. */
+    public double sampleVariance() {
+        require(statistics.hasVariance(), "variance", "variance()");
+        return Readings.variance(statistics.layout, state, count() - 1);
+    }
+
+    /** SQL's {@code var_pop}. Needs {@link AggregatorBuilder#variance}. */
+    public double populationVariance() {
+        require(statistics.hasVariance(), "variance", "variance()");
+        return Readings.variance(statistics.layout, state, count());
+    }
+
+    /** The square root of {@link #sampleVariance}. */
+    public double sampleStdDev() {
+        return Math.sqrt(sampleVariance());
+    }
+
+    /** The square root of {@link #populationVariance}. */
+    public double populationStdDev() {
+        return Math.sqrt(populationVariance());
+    }
+
+    /** The value with the latest time; of several, the one offered last. Needs {@link AggregatorBuilder#last}. */
+    public double lastValue() {
+        require(statistics.hasLast(), "the last value", "last()");
+        return Readings.doubleAt(state, statistics.layout.latestAt + Latest.VALUE);
+    }
+
+    /**
+     * The time of {@link #lastValue}: its event time, or the clock's time to the millisecond.
+     *
+     * @throws NoSuchElementException if there are no events
+     */
+    public Instant lastTime() {
+        require(statistics.hasLast(), "the last value", "last()");
+        if (count() == 0) {
+            throw new NoSuchElementException("a summary of no events has no last time; check count() first");
+        }
+        int at = statistics.layout.latestAt;
+        return Instant.ofEpochMilli(state.words[at + Latest.MILLIS]).plusNanos(state.words[at + Latest.NANOS_OF_MILLI]);
+    }
+
+    /** The number of distinct ids: {@code hll_cardinality}, rounded up. Needs {@link AggregatorBuilder#distinct}. */
+    public long distinctCount() {
+        return hll().estimate(state.refs[0]);
+    }
+
+    /** A new array of what PostgreSQL's {@code hll} holds for the same ids. Needs {@link AggregatorBuilder#distinct}. */
+    public byte[] hllBytes() {
+        return hll().toHllBytes(state.refs[0]);
+    }
+
+    /**
+     * The value at rank {@code max(1, ceil(q * count))}, as SQL's {@code percentile_disc}. From a sketch, it is within
+     * the sketch's relative error of that value, and between min and max. Needs {@link AggregatorBuilder#quantiles} or
+     * {@link AggregatorBuilder#exactQuantiles}.
+     *
+     * @throws IllegalArgumentException unless {@code q} is from 0 to 1
+     */
+    public double quantile(double q) {
+        return quantiles(q)[0];
+    }
+
+    /**
+     * {@link #quantile} for each of {@code qs}, in their order.
+     *
+     * @throws IllegalArgumentException unless each is from 0 to 1
+     */
+    public double[] quantiles(double... qs) {
+        require(statistics.layout.quantilesRef != Layout.NONE, "quantiles", "quantiles() or exactQuantiles(maxValues)");
+        for (double q : qs) {
+            checkQuantile(q);
+        }
+        return Readings.quantiles(statistics.layout, state, qs);
+    }
+
+    /**
+     * SQL's {@code percentile_cont}. Needs {@link AggregatorBuilder#exactQuantiles}.
+     *
+     * @throws IllegalArgumentException unless {@code q} is from 0 to 1
+     */
+    public double interpolatedQuantile(double q) {
+        require(statistics.hasExactQuantiles(), "every value, as interpolation needs", "exactQuantiles(maxValues)");
+        checkQuantile(q);
+        return Readings.interpolatedQuantile(statistics.layout, state, q);
+    }
+
+    /**
+     * The summary of the events of both. Associative, with {@link Statistics#empty} as its identity. Only the rounding of
+     * fractional sums and of variances depends on order.
+     *
+     * @throws IllegalArgumentException if the two keep different statistics
+     */
+    public Summary combine(Summary other) {
+        statistics.algebra.requireMatch(other.statistics.algebra);
+        Row both = statistics.layout.copy(state);
+        statistics.layout.merge(both, other.state);
+        return new Summary(statistics, both);
+    }
+
+    private HllKind hll() {
+        require(statistics.distinct != null, "distinct counts", "distinct(...)");
+        return Objects.requireNonNull(statistics.layout.distinct);
+    }
+
+    private void require(boolean kept, String statistic, String option) {
+        if (!kept) {
+            throw new IllegalStateException("this summary keeps [" + statistics + "] and not " + statistic
+                    + "; build the aggregator with ." + option);
+        }
+    }
+
+    private static void checkQuantile(double q) {
+        if (!(q >= 0 && q <= 1)) {
+            throw new IllegalArgumentException(
+                    "quantile must be between 0 and 1, but was " + q + "; for the 99th percentile pass 0.99");
+        }
+    }
+
+    /** Equal summaries keep the same statistics, and read the same in each. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Summary that
+                && statistics.equals(that.statistics)
+                && Readings.same(statistics.layout, state, that.state);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(count(), min(), max());
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner(", ", "Summary[", "]").add("count=" + count());
+        if (count() == 0) {
+            return text.toString();
+        }
+        text.add("sum=" + (Readings.isWhole(state) ? Sums.exact(state.words).toString() : Double.toString(sum())));
+        text.add("min=" + min()).add("max=" + max()).add("mean=" + mean());
+        if (statistics.hasVariance()) {
+            text.add("sampleStdDev=" + sampleStdDev());
+        }
+        if (statistics.hasLast()) {
+            text.add("last=" + lastValue() + " at " + lastTime());
+        }
+        if (statistics.distinct != null) {
+            text.add("distinct=" + distinctCount());
+        }
+        if (statistics.layout.quantilesRef != Layout.NONE) {
+            double[] quantiles = quantiles(0.5, 0.99);
+            text.add("p50=" + quantiles[0]).add("p99=" + quantiles[1]);
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,170 @@
+package dev.upsum;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link Summary} for each key and time bucket, and answers over ranges of time. Its own offers are timed by the
+ * clock, and those of {@link #at} by the caller, in any order. Every method is safe to call from any thread.
+ *
+ * <p>Ranges are half-open, and hold a bucket when they hold its start, so adjacent ranges never share an event. With
+ * {@link AggregatorBuilder#exactQuantiles} they hold an event when they hold its own time, to the millisecond. A method
+ * that takes a range throws {@link IllegalArgumentException} if it ends before it starts, and one that takes a key
+ * throws {@link NullPointerException} if that is null.
+ *
+ * @param <K> any type whose {@code equals} and {@code hashCode} do not change
+ */
+public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>, Summary>
+        implements Recorder<K>, Drainable<Bucket<K>, Summary> {
+    final Intake<Bucket<K>> intake;
+
+    private final TimeBuckets buckets;
+    private final Recorder<K> byClock = new AtTime(Intake.NOW, 0);
+
+    TimeSeriesAggregator(Intake<Bucket<K>> intake, TimeBuckets buckets) {
+        super(intake.engine);
+        this.intake = intake;
+        this.buckets = buckets;
+    }
+
+    /**
+     * A recorder of events that happened at {@code time}. Events whose bucket is past its retention are counted in
+     * {@link AggregatorStats#expired} and not kept, unless a flusher is attached.
+     *
+     * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
+     */
+    public Recorder<K> at(Instant time) {
+        return new AtTime(TimeBuckets.eventMillis(time), time.getNano() % 1_000_000);
+    }
+
+    @Override
+    public void offer(K key, long value) {
+        byClock.offer(key, value);
+    }
+
+    @Override
+    public void offer(K key, double value) {
+        byClock.offer(key, value);
+    }
+
+    @Override
+    public void increment(K key) {
+        byClock.increment(key);
+    }
+
+    @Override
+    public void offerWithId(K key, double value, long id) {
+        byClock.offerWithId(key, value, id);
+    }
+
+    @Override
+    public void offerWithId(K key, double value, @Nullable CharSequence id) {
+        byClock.offerWithId(key, value, id);
+    }
+
+    /** As {@link Aggregator#offerAll}, at one reading of the clock. */
+    public void offerAll(K[] keys, double[] values, int from, int to) {
+        BulkOffer.offer(intake, keys, values, from, to);
+    }
+
+    /** The key's statistics over every bucket held. */
+    public Summary get(K key) {
+        return get(key, Instant.MIN, Instant.MAX);
+    }
+
+    /** The key's statistics over a range. The time taken grows with the buckets held in it, not with its length. */
+    public Summary get(K key, Instant from, Instant to) {
+        return range(from, to).get(key);
+    }
+
+    /**
+     * The key's statistics over the range of this length that ends with the clock's current millisecond. Without exact
+     * quantiles, a window shorter than a bucket may hold no bucket's start, and so be empty.
+     *
+     * @throws IllegalArgumentException unless the window is positive
+     */
+    public Summary trailing(K key, Duration window) {
+        long millis = TimeBuckets.positiveMillis("a trailing window", window);
+        Instant end = Instant.ofEpochMilli(engine.options.clock().millis() + 1);
+        return get(key, end.minusMillis(millis), end);
+    }
+
+    /**
+     * The key's statistics in each bucket of a range, by bucket start, empty buckets too. Together they hold the events
+     * of {@link #get(Object, Instant, Instant)}. The map is unmodifiable.
+     *
+     * @throws IllegalArgumentException if there would be more than 1,000,000 points
+     */
+    public NavigableMap<Instant, Summary> series(K key, Instant from, Instant to) {
+        return series(key, from, to, buckets);
+    }
+
+    /** As {@link #series(Object, Instant, Instant, TimeBuckets)}, by steps of one length counted from the epoch. */
+    public NavigableMap<Instant, Summary> series(K key, Instant from, Instant to, Duration step) {
+        return series(key, from, to, TimeBuckets.of(step));
+    }
+
+    /**
+     * As {@link #series(Object, Instant, Instant)}, by coarser steps. The first and last hold only what is in the range.
+     *
+     * @throws IllegalArgumentException if a step would start in the middle of a bucket, or there would be more than
+     *     1,000,000 points
+     */
+    public NavigableMap<Instant, Summary> series(K key, Instant from, Instant to, TimeBuckets step) {
+        return range(from, to).series(key, step);
+    }
+
+    /**
+     * Each key's statistics over a range, as for a ranking. Overflow that came in by {@code merge} has no time, and is
+     * only in a range from {@link Instant#MIN}.
+     */
+    public Snapshot<K, Summary> snapshot(Instant from, Instant to) {
+        return range(from, to).snapshot();
+    }
+
+    /** Takes the key out of every bucket, and returns what {@link #get(Object)} would have. */
+    public Summary remove(K key) {
+        return engine.finish(engine.remove(KeyShape.wordOf(key), key));
+    }
+
+    private TimeRange<K> range(Instant from, Instant to) {
+        return new TimeRange<>(engine, buckets, from, to);
+    }
+
+    private final class AtTime implements Recorder<K> {
+        private final long millis;
+        private final int nanos;
+
+        AtTime(long millis, int nanos) {
+            this.millis = millis;
+            this.nanos = nanos;
+        }
+
+        @Override
+        public void offer(K key, long value) {
+            intake.record(KeyShape.wordOf(key), key, value, (double) value, false, 0, millis, nanos);
+        }
+
+        @Override
+        public void offer(K key, double value) {
+            intake.offer(KeyShape.wordOf(key), key, value, false, 0, millis, nanos);
+        }
+
+        @Override
+        public void increment(K key) {
+            offer(key, 1L);
+        }
+
+        @Override
+        public void offerWithId(K key, double value, long id) {
+            intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), millis, nanos);
+        }
+
+        @Override
+        public void offerWithId(K key, double value, @Nullable CharSequence id) {
+            intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), millis, nanos);
+        }
+    }
+}

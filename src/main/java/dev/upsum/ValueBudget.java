@@ -1,0 +1,46 @@
+package dev.upsum;
+
+import dev.upsum.internal.table.Shape;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Bounds the values that an aggregator holds for exact quantiles. Without a bound it costs a branch. Thread-safe. */
+final class ValueBudget {
+    private final long max;
+    private final AtomicLong held = new AtomicLong();
+
+    ValueBudget(long max) {
+        this.max = max;
+    }
+
+    boolean isBounded() {
+        return max != Shape.UNLIMITED;
+    }
+
+    /** Takes room for all of {@code values}, or for none. */
+    boolean tryReserve(long values) {
+        while (isBounded()) {
+            long before = held.get();
+            if (values > max - before) {
+                return false;
+            }
+            if (held.compareAndSet(before, before + values)) {
+                break;
+            }
+        }
+        return true;
+    }
+
+    void reserve(long values) {
+        if (!tryReserve(values)) {
+            throw new IllegalStateException("exactQuantiles(" + max + ") holds " + held.get()
+                    + " values and has no room for " + values
+                    + " more; drain it, raise maxValues, or use the sketch, quantiles(), which has no limit");
+        }
+    }
+
+    void release(long values) {
+        if (isBounded() && values != 0) {
+            held.addAndGet(-values);
+        }
+    }
+}
