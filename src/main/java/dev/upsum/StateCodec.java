@@ -3,11 +3,13 @@ package dev.upsum;
 import static java.util.Objects.requireNonNull;
 
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the state of a custom aggregate into bytes and back, so that it can be saved or sent to another JVM.
+ * Turns the state of a custom aggregate, or a value in it, into bytes and back, so that it can be saved or sent to
+ * another JVM.
  *
- * <p>Immutable. Its functions may be called from many threads at once.
+ * <p>Immutable. Its functions may be called from many threads at once. Codecs of the same name are equal.
  *
  * @param <S> the type of the state
  */
@@ -40,6 +42,11 @@ public final class StateCodec<S> {
         return new StateCodec<>(name, requireNonNull(toBytes, "toBytes"), requireNonNull(fromBytes, "fromBytes"));
     }
 
+    /** Stores values as {@code keys} does, for the built-in {@link Aggregates} that keep values. */
+    public static <S> StateCodec<S> of(KeyCodec<S> keys) {
+        return of(keys.shape(), keys::toBytes, keys::fromBytes);
+    }
+
     /** The name that tells this codec's bytes from any other's. */
     public String name() {
         return name;
@@ -63,6 +70,16 @@ public final class StateCodec<S> {
             throw new IllegalArgumentException(
                     "the codec \"" + name + "\" cannot read a state from " + bytes.length + " bytes: " + e, e);
         }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof StateCodec<?> that && name.equals(that.name);
+    }
+
+    @Override
+    public int hashCode() {
+        return name.hashCode();
     }
 
     @Override

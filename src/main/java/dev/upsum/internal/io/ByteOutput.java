@@ -61,6 +61,15 @@ public final class ByteOutput {
         return Arrays.copyOf(buffer.array(), size());
     }
 
+    /** The live array, of which the first {@link #size()} bytes count. */
+    byte[] array() {
+        return buffer.array();
+    }
+
+    void clear() {
+        buffer.clear();
+    }
+
     private ByteBuffer room(int bytes) {
         if (buffer.remaining() < bytes) {
             int needed = Math.addExact(size(), bytes);

@@ -1,0 +1,90 @@
+package dev.upsum;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Ready-made aggregates for {@link AggregatorBuilder#buildCustom}. All are immutable and thread-safe.
+ *
+ * <ul>
+ *   <li><b>Order.</b> Each keeps a key's offers in order, and puts the left side of a combine first. None is
+ *       commutative, so none is striped, and a limit holds for the key as a whole.
+ *   <li><b>Limits.</b> An offer or a combine that would take a state past {@code maxValues} throws
+ *       {@link IllegalStateException} and changes nothing. A total, a roll-up and the overflow are states too. A limit
+ *       below 1 throws {@link IllegalArgumentException}.
+ *   <li><b>Values.</b> A null value throws {@link NullPointerException}. {@link #joining} copies its text at once. The
+ *       others keep the offered objects, which, like keys, must not change afterwards.
+ *   <li><b>Merging.</b> Aggregates made with equal arguments are equal, and only then do their snapshots merge. Most
+ *       comparators are equal only to themselves, so share one.
+ *   <li><b>Storing.</b> {@link #joining} always has a codec. The others have one when given a codec for their values,
+ *       such as {@code StateCodec.of(KeyCodec.strings())}.
+ * </ul>
+ */
+public final class Aggregates {
+    private Aggregates() {}
+
+    /** Every value, in order: SQL's {@code array_agg}. */
+    public static <T> Aggregate<T, ?, List<T>> list(int maxValues) {
+        return new ListAggregate<>(new ValueLimit(maxValues), null);
+    }
+
+    /** {@link #list(int)} that can be stored. */
+    public static <T> Aggregate<T, ?, List<T>> list(int maxValues, StateCodec<T> values) {
+        return new ListAggregate<>(new ValueLimit(maxValues), requireNonNull(values, "values"));
+    }
+
+    /** Every value, in order, with the delimiter between them: SQL's {@code string_agg}. No values give {@code ""}. */
+    public static Aggregate<CharSequence, ?, String> joining(CharSequence delimiter, int maxValues) {
+        return new JoiningAggregate(delimiter.toString(), new ValueLimit(maxValues));
+    }
+
+    /** The different values, by {@code equals}, in the order first seen. A repeat does not count towards the limit. */
+    public static <T> Aggregate<T, ?, Set<T>> distinct(int maxValues) {
+        return new DistinctAggregate<>(new ValueLimit(maxValues), null);
+    }
+
+    /** {@link #distinct(int)} that can be stored. */
+    public static <T> Aggregate<T, ?, Set<T>> distinct(int maxValues, StateCodec<T> values) {
+        return new DistinctAggregate<>(new ValueLimit(maxValues), requireNonNull(values, "values"));
+    }
+
+    /** The value that is least in this order, such as the cheapest sale. Of equal ones the first wins. */
+    public static <T> Aggregate<T, ?, Optional<T>> valueAtMin(Comparator<? super T> order) {
+        return new ExtremeAggregate<>(order, false, null);
+    }
+
+    /** {@link #valueAtMin(Comparator)} that can be stored. The order is not stored: read with the same one. */
+    public static <T> Aggregate<T, ?, Optional<T>> valueAtMin(Comparator<? super T> order, StateCodec<T> values) {
+        return new ExtremeAggregate<>(order, false, requireNonNull(values, "values"));
+    }
+
+    /** The value that is greatest in this order, such as the slowest request. Of equal ones the first wins. */
+    public static <T> Aggregate<T, ?, Optional<T>> valueAtMax(Comparator<? super T> order) {
+        return new ExtremeAggregate<>(order, true, null);
+    }
+
+    /** {@link #valueAtMax(Comparator)} that can be stored. The order is not stored: read with the same one. */
+    public static <T> Aggregate<T, ?, Optional<T>> valueAtMax(Comparator<? super T> order, StateCodec<T> values) {
+        return new ExtremeAggregate<>(order, true, requireNonNull(values, "values"));
+    }
+
+    /**
+     * The {@code n} greatest values in this order, greatest first. Equal ones each take a place, earliest first. For the
+     * smallest, pass {@link Collections#reverseOrder(Comparator) the reverse order}.
+     *
+     * @throws IllegalArgumentException if {@code n} is below 1
+     */
+    public static <T> Aggregate<T, ?, List<T>> largest(int n, Comparator<? super T> order) {
+        return new LargestAggregate<>(n, order, null);
+    }
+
+    /** {@link #largest(int, Comparator)} that can be stored. The order is not stored: read with the same one. */
+    public static <T> Aggregate<T, ?, List<T>> largest(int n, Comparator<? super T> order, StateCodec<T> values) {
+        return new LargestAggregate<>(n, order, requireNonNull(values, "values"));
+    }
+}
