@@ -5,6 +5,8 @@ import java.util.Arrays;
 
 /** A growing buffer of big-endian numbers and varints. Not thread-safe. */
 public final class ByteOutput {
+    private static final int MOST_BYTES = Integer.MAX_VALUE - 64;
+
     private ByteBuffer buffer = ByteBuffer.allocate(64);
 
     public void writeByte(int value) {
@@ -62,19 +64,26 @@ public final class ByteOutput {
     }
 
     /** The live array, of which the first {@link #size()} bytes count. */
-    byte[] array() {
+    public byte[] array() {
         return buffer.array();
     }
 
-    void clear() {
+    public void clear() {
         buffer.clear();
     }
 
     private ByteBuffer room(int bytes) {
         if (buffer.remaining() < bytes) {
-            int needed = Math.addExact(size(), bytes);
-            buffer = ByteBuffer.allocate(Math.max(needed, needed + needed / 2)).put(buffer.flip());
+            grow((long) size() + bytes);
         }
         return buffer;
+    }
+
+    private void grow(long needed) {
+        if (needed > MOST_BYTES) {
+            throw new IllegalArgumentException("one key's stored state takes at most " + MOST_BYTES
+                    + " bytes, but this one needs at least " + needed + "; drain more often, or keep a sketch instead");
+        }
+        buffer = ByteBuffer.allocate((int) Math.min(MOST_BYTES, needed + needed / 2)).put(buffer.flip());
     }
 }

@@ -2,7 +2,9 @@ package dev.upsum.internal.io;
 
 import static dev.upsum.internal.io.ByteInput.damaged;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -17,8 +19,44 @@ public final class FrameReader {
     private ByteInput payload = new ByteInput(new byte[0]);
     private boolean last;
 
-    public FrameReader(InputStream stream) throws IOException {
+    /** Reads the items. */
+    public interface Decoder<T> {
+        T decode(FrameReader frames) throws IOException;
+    }
+
+    private FrameReader(InputStream stream) {
         this.stream = stream;
+    }
+
+    public static <T> T fromBytes(byte[] bytes, Decoder<T> decoder) {
+        try {
+            return readAll(new ByteArrayInputStream(bytes), decoder);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+    }
+
+    /** Refuses a stream that goes on after the last frame. */
+    public static <T> T readAll(InputStream stream, Decoder<T> decoder) throws IOException {
+        T decoded = read(stream, decoder);
+        if (stream.read() >= 0) {
+            throw damaged("more bytes follow the last frame");
+        }
+        return decoded;
+    }
+
+    public static <T> T read(InputStream stream, Decoder<T> decoder) throws IOException {
+        FrameReader frames = new FrameReader(stream);
+        frames.readSignature();
+        T decoded = decoder.decode(frames);
+        frames.payload.requireEnd();
+        if (!frames.last) {
+            throw damaged("another frame follows the last item");
+        }
+        return decoded;
+    }
+
+    private void readSignature() throws IOException {
         int signature = intOf(readChecked(Integer.BYTES));
         if (signature >>> 8 != FrameWriter.SIGNATURE >>> 8) {
             throw damaged("they start with %08x, not with the signature \"UPS\"".formatted(signature));
@@ -37,17 +75,10 @@ public final class FrameReader {
         return payload;
     }
 
-    public void finish() {
-        payload.requireEnd();
-        if (!last) {
-            throw damaged("another frame follows the last item");
-        }
-    }
-
     private void readFrame() throws IOException {
         int length = intOf(readChecked(Integer.BYTES));
         byte[] bytes = readChecked(length & ~FrameWriter.LAST);
-        if (intOf(read(Integer.BYTES)) != (int) checksum.getValue()) {
+        if (intOf(readExactly(Integer.BYTES)) != (int) checksum.getValue()) {
             throw damaged("the checksum does not match");
         }
         last = (length & FrameWriter.LAST) != 0;
@@ -55,12 +86,12 @@ public final class FrameReader {
     }
 
     private byte[] readChecked(int length) throws IOException {
-        byte[] bytes = read(length);
+        byte[] bytes = readExactly(length);
         checksum.update(bytes);
         return bytes;
     }
 
-    private byte[] read(int length) throws IOException {
+    private byte[] readExactly(int length) throws IOException {
         // readNBytes allocates as the bytes arrive, so a false length costs nothing.
         byte[] bytes = stream.readNBytes(length);
         if (bytes.length < length) {

@@ -1,6 +1,8 @@
 package dev.upsum.internal.io;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -21,10 +23,31 @@ public final class FrameWriter {
     private final OutputStream stream;
     private final ByteOutput payload = new ByteOutput();
     private final CRC32C checksum = new CRC32C();
+    private boolean begun;
 
-    public FrameWriter(OutputStream stream) throws IOException {
+    /** Writes the items. */
+    public interface Encoder {
+        void encode(FrameWriter frames) throws IOException;
+    }
+
+    private FrameWriter(OutputStream stream) {
         this.stream = stream;
-        writeChecked(SIGNATURE);
+    }
+
+    public static byte[] toBytes(Encoder encoder) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try {
+            write(bytes, encoder);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return bytes.toByteArray();
+    }
+
+    public static void write(OutputStream stream, Encoder encoder) throws IOException {
+        FrameWriter frames = new FrameWriter(stream);
+        encoder.encode(frames);
+        frames.writeFrame(LAST);
     }
 
     /** Where the next item goes. An item lies wholly in one frame, so it is checked before any of it is read. */
@@ -35,11 +58,12 @@ public final class FrameWriter {
         return payload;
     }
 
-    public void finish() throws IOException {
-        writeFrame(LAST);
-    }
-
     private void writeFrame(int flag) throws IOException {
+        // Only now, so that an encoder which refuses its input leaves the stream untouched.
+        if (!begun) {
+            writeChecked(SIGNATURE);
+            begun = true;
+        }
         writeChecked(payload.size() | flag);
         checksum.update(payload.array(), 0, payload.size());
         stream.write(payload.array(), 0, payload.size());

@@ -1,0 +1,183 @@
+package dev.upsum;
+
+import static java.util.Objects.requireNonNull;
+
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.upsum.internal.io.AtomicFile;
+import dev.upsum.internal.io.ByteInput;
+import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.io.FrameReader;
+import dev.upsum.internal.io.FrameWriter;
+import dev.upsum.internal.table.Row;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Turns snapshots into bytes and back, overflow included. The bytes carry a version, lengths and checksums, and say
+ * which keys and which statistics or aggregate they hold. Every later release reads them.
+ *
+ * <p>A read returns the whole snapshot or throws, and allocates only in proportion to the bytes that it was given.
+ * Immutable and thread-safe.
+ *
+ * @param <K> the key
+ * @param <V> the result for one key
+ */
+public final class SnapshotCodec<K, V> {
+    private final KeyCodec<K> keyCodec;
+    private final String keyShape;
+    private final StateForm<V> stateForm;
+
+    private SnapshotCodec(KeyCodec<K> keyCodec, StateForm<V> stateForm) {
+        this.keyCodec = keyCodec;
+        this.keyShape = keyCodec.shape();
+        this.stateForm = stateForm;
+    }
+
+    /** A codec for snapshots of summaries, whichever statistics they keep. */
+    public static <K> SnapshotCodec<K, Summary> of(KeyCodec<K> keys) {
+        return new SnapshotCodec<>(keys, new StateForm.Summaries());
+    }
+
+    /**
+     * A codec for the snapshots of a {@link CustomAggregator} of this aggregate.
+     *
+     * @throws IllegalArgumentException if the aggregate has no {@link Aggregate#codec}
+     */
+    public static <K, R> SnapshotCodec<K, R> of(KeyCodec<K> keys, Aggregate<?, ?, R> aggregate) {
+        return new SnapshotCodec<>(keys, new StateForm.Custom<>(aggregate));
+    }
+
+    /**
+     * The stored form in one array. For a large snapshot, {@link #save} and {@link #write} need less memory.
+     *
+     * @throws IllegalArgumentException if the snapshot is of another aggregate, or one key's state takes over 2 GB
+     */
+    public byte[] toBytes(Snapshot<K, V> snapshot) {
+        return FrameWriter.toBytes(frames -> encode(snapshot, frames));
+    }
+
+    /**
+     * The snapshot that is all of these bytes.
+     *
+     * @throws IllegalArgumentException if they are damaged, or hold other keys or another aggregate
+     */
+    public Snapshot<K, V> fromBytes(byte[] bytes) {
+        return FrameReader.fromBytes(bytes, this::decode);
+    }
+
+    /**
+     * Writes the stored form in pieces of about 64 KB. Neither flushes nor closes the stream.
+     *
+     * @throws IllegalArgumentException as {@link #toBytes} does
+     */
+    public void write(Snapshot<K, V> snapshot, OutputStream stream) throws IOException {
+        FrameWriter.write(stream, frames -> encode(snapshot, frames));
+    }
+
+    /**
+     * Reads one snapshot and not a byte more, and leaves the stream open.
+     *
+     * @throws IOException also if the bytes are damaged, end early, or hold other keys or another aggregate
+     */
+    public Snapshot<K, V> read(InputStream stream) throws IOException {
+        try {
+            return FrameReader.read(stream, this::decode);
+        } catch (IllegalArgumentException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /**
+     * Creates or replaces a file, atomically and durably: a crash at any moment leaves the old file or the new one, and
+     * once this returns the new one is on disk. The directory must exist. A killed process can leave a file named
+     * {@code .upsum-*.tmp} in it, which nothing reads.
+     *
+     * @throws IllegalArgumentException as {@link #toBytes} does
+     */
+    public void save(Snapshot<K, V> snapshot, Path path) throws IOException {
+        requireNonNull(snapshot, "snapshot");
+        AtomicFile.replace(path, stream -> write(snapshot, stream));
+    }
+
+    /**
+     * The snapshot that is all of this file.
+     *
+     * @throws IOException also if the file is damaged, or holds other keys or another aggregate
+     */
+    public Snapshot<K, V> load(Path path) throws IOException {
+        try (InputStream stream = Files.newInputStream(path)) {
+            return FrameReader.readAll(stream, this::decode);
+        } catch (IllegalArgumentException e) {
+            throw new IOException("cannot load " + path + ": " + e.getMessage(), e);
+        }
+    }
+
+    private void encode(Snapshot<K, V> snapshot, FrameWriter frames) throws IOException {
+        Algebra<V> algebra = snapshot.algebra;
+        ByteOutput head = frames.nextItem();
+        stateForm.kind().write(head);
+        head.writeString(keyShape);
+        head.writeString(snapshot.buckets == null ? "" : snapshot.buckets);
+        stateForm.writeSettings(algebra, head);
+        head.writeUnsigned(snapshot.size());
+        stateForm.write(algebra, snapshot.overflowState, head);
+        for (int i = 0; i < snapshot.size(); i++) {
+            ByteOutput entry = frames.nextItem();
+            keyCodec.write(snapshot.keys.get(i), entry);
+            stateForm.write(algebra, snapshot.states.get(i), entry);
+        }
+    }
+
+    private Snapshot<K, V> decode(FrameReader frames) throws IOException {
+        ByteInput head = frames.nextItem();
+        stateForm.kind().expect(head);
+        String storedShape = head.readString();
+        if (!storedShape.equals(keyShape)) {
+            throw new IllegalArgumentException("the snapshot's keys are " + storedShape + ", but this codec reads "
+                    + keyShape + "; use the KeyCodec that wrote it");
+        }
+        String buckets = head.readString();
+        Algebra<V> algebra = stateForm.readSettings(head);
+        int size = head.readAtMost(Integer.MAX_VALUE, "the number of keys");
+        Row overflow = stateForm.read(algebra, head);
+        // These grow as entries arrive, since nothing vouches for the size yet.
+        List<K> keys = new ArrayList<>();
+        List<Row> states = new ArrayList<>();
+        for (int i = 0; i < size; i++) {
+            ByteInput entry = frames.nextItem();
+            K key = keyCodec.read(entry);
+            Row state = stateForm.read(algebra, entry);
+            if (state.count() == 0) {
+                throw ByteInput.damaged("the key " + key + " has no events");
+            }
+            keys.add(key);
+            states.add(state);
+        }
+        requireDistinct(keys);
+        return new Snapshot<>(algebra, keys, states, overflow, buckets.isEmpty() ? null : buckets);
+    }
+
+    private void requireDistinct(List<K> keys) {
+        // The seed is secret, so that no input can make the hashes collide.
+        KeyHasher<K> hasher = new KeyHasher<>(
+                keyCodec, Hashing.komihash5_0(ThreadLocalRandom.current().nextLong()));
+        long[] hashes = new long[keys.size()];
+        for (int i = 0; i < hashes.length; i++) {
+            hashes[i] = hasher.hash(keys.get(i));
+        }
+        // A loop of its own, so that the set's cache misses overlap.
+        LongOpenHashSet seen = new LongOpenHashSet(hashes.length);
+        for (int i = 0; i < hashes.length; i++) {
+            if (!seen.add(hashes[i]) && keys.indexOf(keys.get(i)) < i) {
+                throw ByteInput.damaged("the key " + keys.get(i) + " is there twice");
+            }
+        }
+    }
+}
