@@ -146,6 +146,16 @@ public final class Snapshot<K, V> {
         return groups.toSnapshot(algebra, overflowState, null);
     }
 
+    /**
+     * Splits the keys into {@code n} snapshots by a hash of their bytes, so that a key has the same position in every
+     * JVM and release. The overflow goes to the first.
+     *
+     * @throws IllegalArgumentException unless {@code n} is from 1 to 1,048,576
+     */
+    public List<Snapshot<K, V>> partition(int n, KeyCodec<K> keys) {
+        return Partitions.of(this, n, keys);
+    }
+
     private <G> void addTo(Grouping<G> groups, Function<? super K, ? extends G> group) {
         for (int i = 0; i < keys.size(); i++) {
             groups.add(group.apply(keys.get(i)), states.get(i));

@@ -165,7 +165,7 @@ public final class SnapshotCodec<K, V> {
     }
 
     private void requireDistinct(List<K> keys) {
-        // The seed is secret, so that no input can make the hashes collide.
+        // A random seed, so that no input can be made to collide.
         KeyHasher<K> hasher = new KeyHasher<>(
                 keyCodec, Hashing.komihash5_0(ThreadLocalRandom.current().nextLong()));
         long[] hashes = new long[keys.size()];

@@ -84,8 +84,9 @@ interface StateForm<V> {
         public Algebra<R> readSettings(ByteInput in) {
             String name = in.readString();
             if (!name.equals(codec.name())) {
-                throw new IllegalArgumentException("the snapshot holds states of \"" + name + "\", but this codec reads \""
-                        + codec.name() + "\"; read it with the aggregate that wrote it");
+                throw new IllegalArgumentException(
+                        "the snapshot holds states of \"" + name + "\", but this codec reads \"" + codec.name()
+                                + "\"; read it with the aggregate that wrote it");
             }
             return own;
         }

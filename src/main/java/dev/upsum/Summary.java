@@ -173,6 +173,20 @@ public final class Summary {
         return new Summary(statistics, both);
     }
 
+    /** The stored form: versioned, checksummed, and with its {@link #statistics}. Every later release reads it. */
+    public byte[] toBytes() {
+        return SummaryCodec.toBytes(this);
+    }
+
+    /**
+     * The summary that {@link #toBytes} stored.
+     *
+     * @throws IllegalArgumentException if the bytes are damaged, or hold something else
+     */
+    public static Summary fromBytes(byte[] bytes) {
+        return SummaryCodec.fromBytes(bytes);
+    }
+
     private HllKind hll() {
         require(statistics.distinct != null, "distinct counts", "distinct(...)");
         return Objects.requireNonNull(statistics.layout.distinct);

@@ -108,7 +108,8 @@ class KeyCodecTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> KeyCodec.longs().fromBytes(HEX.parseHex("ffffffffffffffffff02")));
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> KeyCodec.bucketed(KeyCodec.ints()).fromBytes(HEX.parseHex("00feffffffffffffffff0100")));
+                .isThrownBy(
+                        () -> KeyCodec.bucketed(KeyCodec.ints()).fromBytes(HEX.parseHex("00feffffffffffffffff0100")));
     }
 
     @Test
@@ -178,8 +179,8 @@ class KeyCodecTest {
             assertThatIllegalArgumentException().isThrownBy(() -> trips.fromColumns(values));
         }
         assertThatIllegalArgumentException()
-                .isThrownBy(() ->
-                        KeyCodec.ofRecord(Wide.class).fromColumns(Arrays.asList(1L, 1, null, "FUNDAY", true, null, null)))
+                .isThrownBy(() -> KeyCodec.ofRecord(Wide.class)
+                        .fromColumns(Arrays.asList(1L, 1, null, "FUNDAY", true, null, null)))
                 .withMessageContaining("FUNDAY");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> KeyCodec.ofRecord(Positive.class).fromColumns(List.of(0)))

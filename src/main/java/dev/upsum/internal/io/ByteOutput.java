@@ -84,6 +84,7 @@ public final class ByteOutput {
             throw new IllegalArgumentException("one key's stored state takes at most " + MOST_BYTES
                     + " bytes, but this one needs at least " + needed + "; drain more often, or keep a sketch instead");
         }
-        buffer = ByteBuffer.allocate((int) Math.min(MOST_BYTES, needed + needed / 2)).put(buffer.flip());
+        buffer = ByteBuffer.allocate((int) Math.min(MOST_BYTES, needed + needed / 2))
+                .put(buffer.flip());
     }
 }

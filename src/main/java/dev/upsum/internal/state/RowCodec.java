@@ -115,7 +115,8 @@ public final class RowCodec {
             long least = in.readSigned();
             long span = in.readUnsigned();
             if (least < -LARGEST_WHOLE_EXTREME || span < 0 || span > LARGEST_WHOLE_EXTREME - least) {
-                throw damaged("whole extremes must lie within 2^53 of zero, but start at " + least + " and span " + span);
+                throw damaged(
+                        "whole extremes must lie within 2^53 of zero, but start at " + least + " and span " + span);
             }
             min = (double) least;
             max = (double) (least + span);
