@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ final class Timeline {
     private volatile @Nullable Slice[] cache = new Slice[8];
 
     private volatile long earliestEnd = Long.MAX_VALUE;
-    private volatile int sliceCount;
+    private final AtomicInteger sliceCount = new AtomicInteger();
     private boolean sealed;
 
     Timeline(Shape shape, long expectedKeys, boolean narrow) {
@@ -74,8 +75,7 @@ final class Timeline {
                 slice = new Slice(span.start(), span.end(), new Table(generation, 0, false));
                 slices.put(span.start(), slice);
                 earliestEnd = Math.min(earliestEnd, span.end());
-                sliceCount = sliceCount + 1;
-                if (cache.length < Math.min(4L * sliceCount, MOST_CACHED)) {
+                if (cache.length < Math.min(4L * sliceCount.incrementAndGet(), MOST_CACHED)) {
                     cache = new Slice[2 * cache.length];
                 }
             }
@@ -90,7 +90,7 @@ final class Timeline {
         lock.lock();
         try {
             slices.remove(slice.start);
-            sliceCount = sliceCount - 1;
+            sliceCount.decrementAndGet();
             earliestEnd =
                     slices.isEmpty() ? Long.MAX_VALUE : slices.firstEntry().getValue().end;
             @Nullable Slice[] cached = cache;
@@ -132,7 +132,7 @@ final class Timeline {
     }
 
     int sliceCount() {
-        return sliceCount;
+        return sliceCount.get();
     }
 
     private static int entryOf(long stretch, @Nullable Slice[] cached) {

@@ -6,23 +6,23 @@ import java.util.concurrent.ThreadLocalRandom;
 final class Lanes {
     private static final int GROUPS = 256;
 
-    private final byte[] laneOfGroup = new byte[GROUPS];
-    private final int count;
+    /** How far each group of threads has moved from the lane that its ids give it. */
+    private final byte[] moves = new byte[GROUPS];
+
+    private final int mask;
 
     Lanes(int count) {
-        this.count = count;
-        for (int group = 0; group < GROUPS; group++) {
-            laneOfGroup[group] = (byte) (group % count);
-        }
+        this.mask = count - 1;
     }
 
     int current() {
-        return laneOfGroup[group()];
+        int group = group();
+        return (group + moves[group]) & mask;
     }
 
     /** Moves the calling thread, which has met another in its lane. */
     void change() {
-        laneOfGroup[group()] = (byte) ThreadLocalRandom.current().nextInt(count);
+        moves[group()] = (byte) ThreadLocalRandom.current().nextInt();
     }
 
     private static int group() {
