@@ -1,0 +1,115 @@
+package dev.upsum;
+
+import com.sun.management.ThreadMXBean;
+import dev.upsum.StoredSamples.Sample;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * The target of scripts/fuzz. An input is a byte that picks a decoder, then a payload, which gets a valid checksum. The
+ * decoder must refuse it with IllegalArgumentException, or return something that can be read, merged and stored again.
+ */
+public final class DecoderFuzzer {
+    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    private static final int SUMMARY = StoredSamples.ALL.size();
+    // Room for classes that load during a call, and for the settings that a header names.
+    private static final long FREE_BYTES = 4 << 20;
+    private static final long BYTES_PER_BYTE = 200;
+
+    private DecoderFuzzer() {}
+
+    /** Writes the seeds into the directory given. */
+    public static void main(String[] arguments) throws IOException {
+        List<byte[]> seeds = seeds();
+        for (int i = 0; i < seeds.size(); i++) {
+            Files.write(Path.of(arguments[0], "seed-" + i), seeds.get(i));
+        }
+    }
+
+    static List<byte[]> seeds() {
+        List<byte[]> seeds = new ArrayList<>();
+        for (int decoder = 0; decoder <= SUMMARY; decoder++) {
+            byte[] payload = StoredSamples.payloadOf(StoredSamples.fixture(
+                    decoder == SUMMARY ? "summary" : StoredSamples.ALL.get(decoder).name()));
+            byte[] seed = new byte[1 + payload.length];
+            seed[0] = (byte) decoder;
+            System.arraycopy(payload, 0, seed, 1, payload.length);
+            seeds.add(seed);
+        }
+        return seeds;
+    }
+
+    public static void fuzzerTestOneInput(byte[] input) {
+        if (input.length > 0) {
+            accepts(input);
+        }
+    }
+
+    static boolean accepts(byte[] input) {
+        int decoder = Math.floorMod(input[0], SUMMARY + 1);
+        byte[] bytes = StoredSamples.framed(Arrays.copyOfRange(input, 1, input.length));
+        if (decoder != SUMMARY) {
+            return accepts(StoredSamples.ALL.get(decoder), bytes);
+        }
+        Optional<Summary> summary = decode(bytes, () -> Summary.fromBytes(bytes));
+        summary.ifPresent(DecoderFuzzer::use);
+        return summary.isPresent();
+    }
+
+    private static <K, V> boolean accepts(Sample<K, V> sample, byte[] bytes) {
+        SnapshotCodec<K, V> codec = sample.codec();
+        Optional<Snapshot<K, V>> decoded = decode(bytes, () -> codec.fromBytes(bytes));
+        decoded.ifPresent(snapshot -> {
+            check(snapshot.equals(codec.fromBytes(codec.toBytes(snapshot))), "a snapshot changes when stored again");
+            for (V value : snapshot.asMap().values()) {
+                if (value instanceof Summary summary) {
+                    use(summary);
+                }
+            }
+        });
+        return decoded.isPresent();
+    }
+
+    private static <T> Optional<T> decode(byte[] bytes, Supplier<T> decoder) {
+        long before = THREADS.getCurrentThreadAllocatedBytes();
+        try {
+            return Optional.of(decoder.get());
+        } catch (IllegalArgumentException refused) {
+            return Optional.empty();
+        } finally {
+            long allocated = THREADS.getCurrentThreadAllocatedBytes() - before;
+            check(allocated <= FREE_BYTES + BYTES_PER_BYTE * bytes.length, "decoding allocates out of proportion");
+        }
+    }
+
+    private static void use(Summary summary) {
+        check(summary.equals(Summary.fromBytes(summary.toBytes())), "a summary changes when stored again");
+        if (summary.count() == 0 || summary.count() > 1L << 55) {
+            return;
+        }
+        for (Summary read : List.of(summary, summary.combine(summary))) {
+            Statistics kept = read.statistics();
+            check(!Double.isNaN(read.sum()) && Double.isFinite(read.mean()), "a sum or a mean is not a number");
+            check(!kept.hasVariance() || read.populationVariance() >= 0, "a variance is negative or NaN");
+            check(kept.distinct().isEmpty() || read.distinctCount() >= 0, "a distinct count is negative");
+            if (kept.hasExactQuantiles() || kept.quantileError().isPresent()) {
+                double median = read.quantile(0.5);
+                check(read.min() <= median && median <= read.max(), "a median is outside the extremes");
+            }
+            check(read.toString().startsWith("Summary["), "a summary cannot be printed");
+        }
+    }
+
+    private static void check(boolean holds, String fault) {
+        if (!holds) {
+            throw new AssertionError(fault);
+        }
+    }
+}
