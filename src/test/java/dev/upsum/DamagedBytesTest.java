@@ -88,10 +88,7 @@ class DamagedBytesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
                     01 00 04 00 00 00                                          | from 1 to 2^56 events
                     01 00 8c80808080808080 08 00 00 00                         | from 1 to 2^56 events
                     01 00 10 4000000000000000 3ff0000000000000 06              | minimum 2.0 and the maximum 1.0
@@ -111,7 +108,7 @@ class DamagedBytesTest {
                     01 08 7ff8000000000000 00                                  | NaN
                     01 04 00 1e 05 00 01 00                                    | log2m
                     01 04 04 0b 05 00 01 00                                    | kind of id
-                    01 04 00 0b 05 00 01 0c 00 00 00 01 03 14fe7f              | damaged
+                    01 04 00 0b 05 00 01 0c 00 00 00 01 03 14fe7f              | hll(11,5,-1,1) was expected
                     01 10 0c 00 00 00 ffffffff07                               | cannot fit
                     01 00 00 00                                                | follow the end
                     09                                                         | unknown kind 9
@@ -123,10 +120,7 @@ class DamagedBytesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
                     02 00 0e0c020002 0e0c020002   | the key 7 is there twice
                     01 00 0e00                    | the key 7 has no events
                     ffffffff07 00 0e0c020002      | end in the middle
@@ -168,7 +162,8 @@ class DamagedBytesTest {
             for (int round = 0; round < 500; round++, tried++) {
                 byte[] input = seed.clone();
                 for (int change = 0; change <= round % 3; change++) {
-                    input[random.nextInt(1, input.length)] = (byte) (random.nextBoolean() ? random.nextInt() : random.nextInt(-1, 3));
+                    input[random.nextInt(1, input.length)] =
+                            (byte) (random.nextBoolean() ? random.nextInt() : random.nextInt(-1, 3));
                 }
                 accepted += DecoderFuzzer.accepts(input) ? 1 : 0;
             }

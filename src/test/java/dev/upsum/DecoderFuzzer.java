@@ -37,7 +37,9 @@ public final class DecoderFuzzer {
         List<byte[]> seeds = new ArrayList<>();
         for (int decoder = 0; decoder <= SUMMARY; decoder++) {
             byte[] payload = StoredSamples.payloadOf(StoredSamples.fixture(
-                    decoder == SUMMARY ? "summary" : StoredSamples.ALL.get(decoder).name()));
+                    decoder == SUMMARY
+                            ? "summary"
+                            : StoredSamples.ALL.get(decoder).name()));
             byte[] seed = new byte[1 + payload.length];
             seed[0] = (byte) decoder;
             System.arraycopy(payload, 0, seed, 1, payload.length);

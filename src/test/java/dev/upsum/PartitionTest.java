@@ -32,7 +32,11 @@ class PartitionTest {
         Aggregator<String> aggregator = Aggregator.builder().build();
         aggregator.increment(key);
 
-        assertThat(aggregator.snapshot().partition(1_000, KeyCodec.strings()).get(position).asMap())
+        assertThat(aggregator
+                        .snapshot()
+                        .partition(1_000, KeyCodec.strings())
+                        .get(position)
+                        .asMap())
                 .containsOnlyKeys(key);
     }
 

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -128,7 +127,9 @@ class SavedFilesTest {
             StateCodec<Long> values = StateCodec.of(
                     "watched",
                     value -> {
-                        if (++written[0] == 25_000) { halfWay.run(); }
+                        if (++written[0] == 25_000) {
+                            halfWay.run();
+                        }
                         return new byte[8];
                     },
                     bytes -> 0L);
