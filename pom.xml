@@ -217,7 +217,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>-Xmx3g</argLine>
+          <argLine>-Xmx3g -Djol.magicFieldOffset=true -Djol.skipDynamicAttach=true -Djol.skipHotspotSAAttach=true</argLine>
         </configuration>
       </plugin>
       <plugin>

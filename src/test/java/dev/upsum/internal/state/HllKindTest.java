@@ -10,6 +10,7 @@ import dev.upsum.Allocations;
 import dev.upsum.SharedData;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import java.nio.CharBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -54,7 +55,7 @@ class HllKindTest {
     void hashesNeverChange() {
         assertThat(HllKind.hashInt(42)).isEqualTo(2913627637088662735L);
         assertThat(HllKind.hashLong(42)).isEqualTo(-5283633198602748424L);
-        assertThat(HllKind.hashText(new StringBuilder("a😀b"))).isEqualTo(39604971089210367L);
+        assertThat(HllKind.hashText("a😀b")).isEqualTo(39604971089210367L);
     }
 
     @Test
@@ -269,7 +270,7 @@ class HllKindTest {
 
     @Test
     void hashingTextAllocatesNothing() {
-        CharSequence[] ids = {"user-000123", "流式统计", new StringBuilder("a😀b".repeat(20)), ""};
+        CharSequence[] ids = {"user-000123", "流式统计", CharBuffer.wrap("a😀b".repeat(20)), ""};
         Object sketch = sketchOf(DEFAULT, 1_000);
         assertThat(Allocations.onceWarm(() -> {
                     for (int i = 0; i < 10_000; i++) {

@@ -1,0 +1,123 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class CustomAggregatorConcurrencyTest {
+    private static final int OFFERS = 10_000;
+
+    /** A mutable state with no synchronization, so that any sharing loses updates. It refuses negative values. */
+    private static final class Total implements Aggregate<Integer, long[], Long> {
+        volatile boolean combineFails;
+
+        @Override
+        public long[] create() {
+            return new long[1];
+        }
+
+        @Override
+        public long[] add(long[] state, Integer value) {
+            if (value < 0) {
+                throw new IllegalArgumentException();
+            }
+            state[0] += value;
+            return state;
+        }
+
+        @Override
+        public long[] combine(long[] into, long[] from) {
+            if (combineFails) {
+                throw new UnsupportedOperationException();
+            }
+            into[0] += from[0];
+            return into;
+        }
+
+        @Override
+        public Long finish(long[] state) {
+            return state[0];
+        }
+
+        @Override
+        public boolean commutative() {
+            return true;
+        }
+    }
+
+    @Test
+    void anOrderSensitiveKeyIsNeverStripedAndKeepsEachThreadsOrderAcrossDrains() {
+        CustomAggregator<String, String, String> aggregator =
+                Aggregator.builder().buildCustom(new TextAggregate());
+        List<String> drains = new ArrayList<>();
+        Runnable drain = () -> {
+            assertThat(aggregator.stats().hotKeys()).isZero();
+            drains.add(aggregator.drain().total());
+        };
+        Race.run(
+                Race.THREADS,
+                thread -> IntStream.range(0, OFFERS).forEach(i -> aggregator.offer("k", thread + ":" + i + " ")),
+                drain);
+        drain.run();
+        int[] next = new int[Race.THREADS];
+        for (String offer : String.join("", drains).trim().split(" ", -1)) {
+            int thread = Integer.parseInt(offer.substring(0, offer.indexOf(':')));
+            assertThat(offer).isEqualTo(thread + ":" + next[thread]++);
+        }
+        assertThat(next).containsOnly(OFFERS);
+    }
+
+    @Test
+    void aCommutativeKeyIsStripedAndItsDrainSurvivesAFailingCombine() {
+        Total total = new Total();
+        CustomAggregator<String, Integer, Long> aggregator =
+                Aggregator.builder().buildCustom(total);
+        LongAdder offered = new LongAdder();
+        Runnable burst = () -> {
+            Race.run(4, thread -> IntStream.range(0, OFFERS).forEach(i -> aggregator.offer("hot", 1)));
+            offered.add(4 * OFFERS);
+        };
+        Race.until(() -> aggregator.stats().hotKeys() == 1, burst);
+        burst.run();
+        aggregator.offer("cold", 5);
+        assertThat(aggregator.get("hot")).isEqualTo(offered.sum());
+
+        total.combineFails = true;
+        assertThatThrownBy(() -> aggregator.get("hot")).isInstanceOf(UnsupportedOperationException.class);
+        Snapshot<String, Long> drained = aggregator.drain();
+        assertThat(drained.asMap().get("cold")).isEqualTo(5);
+        total.combineFails = false;
+        assertThat(drained.asMap().get("hot")).isEqualTo(offered.sum());
+    }
+
+    @Test
+    void failingOffersMergesAndDrainsTogetherLoseNothing() {
+        CustomAggregator<Integer, Integer, Long> aggregator =
+                Aggregator.builder().tuning(Race.RESTLESS).buildCustom(new Total());
+        LongAdder taken = new LongAdder();
+        Runnable drain = () -> taken.add(aggregator.drain().total());
+        Race.run(
+                Race.THREADS,
+                thread -> {
+                    for (int i = 0; i < OFFERS; i++) {
+                        int key = i % 40;
+                        if (i % 101 == 0) {
+                            assertThatThrownBy(() -> aggregator.offer(key, -1))
+                                    .isInstanceOf(IllegalArgumentException.class);
+                        }
+                        aggregator.offer(key, 1);
+                    }
+                },
+                drain,
+                () -> taken.add(aggregator.remove(3)),
+                () -> aggregator.merge(aggregator.drain()));
+        drain.run();
+        assertThat(taken.sum()).isEqualTo((long) OFFERS * Race.THREADS);
+        assertThat(aggregator.size()).isZero();
+    }
+}
