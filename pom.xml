@@ -203,6 +203,7 @@
             <configuration>
               <sources>
                 <source>examples/src</source>
+                <source>src/fixtures/java</source>
               </sources>
               <resources>
                 <resource>

@@ -1,0 +1,149 @@
+package dev.upsum.flush;
+
+import static java.lang.System.Logger.Level.INFO;
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.upsum.DrainLease;
+import dev.upsum.Snapshot;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that the sink has yet to accept: the aggregator's undrained events, and the pending batches with their
+ * files. Thread-safe. No lock here is held while the sink runs, so a hung sink cannot keep {@code close} from spooling.
+ */
+final class Backlog<K, V> {
+    private final DrainLease<K, V> lease;
+    private final UUID writer = UUID.randomUUID();
+    private final List<Batch<K, V>> pending = new CopyOnWriteArrayList<>();
+
+    // Makes the move of events from the aggregator into a numbered batch one step, for undelivered().
+    private final ReentrantLock draining = new ReentrantLock();
+    private long nextNumber = 1;
+    private volatile boolean madeLastDrain;
+    private boolean released;
+
+    private final ReentrantLock spooling = new ReentrantLock();
+    private @Nullable Spool<K, V> spool;
+
+    Backlog(DrainLease<K, V> lease, @Nullable Spool<K, V> spool) {
+        this.lease = lease;
+        this.spool = spool;
+        if (spool != null) {
+            pending.addAll(spool.takeRecovered());
+            pending.forEach(batch -> Flusher.LOG.log(INFO, () -> "Replaying " + batch + " from the spool"));
+        }
+    }
+
+    List<Batch<K, V>> pending() {
+        return List.copyOf(pending);
+    }
+
+    long undrainedKeys() {
+        return lease.undrainedKeys();
+    }
+
+    /** Turns what is undrained, if anything, into the next pending batch. After the last drain it does nothing. */
+    void drain(boolean last) {
+        draining.lock();
+        try {
+            if (madeLastDrain || released) {
+                return;
+            }
+            Snapshot<K, V> drained = lease.drain();
+            if (drained.size() > 0 || drained.hasOverflow()) {
+                pending.add(new Batch<>(Batch.id(writer, nextNumber++), drained));
+            }
+            madeLastDrain = last;
+        } finally {
+            draining.unlock();
+        }
+    }
+
+    boolean madeLastDrain() {
+        return madeLastDrain;
+    }
+
+    Map<String, V> undelivered(K key) {
+        draining.lock();
+        try {
+            if (released) {
+                throw new IllegalStateException("the flusher is closed; read the sink alone");
+            }
+            Map<String, V> parts = new LinkedHashMap<>();
+            for (Batch<K, V> batch : pending) {
+                V value = batch.snapshot().asMap().get(key);
+                if (value != null) {
+                    parts.put(batch.id(), value);
+                }
+            }
+            parts.put(Batch.id(writer, nextNumber), lease.undrained(key));
+            return Collections.unmodifiableMap(parts);
+        } finally {
+            draining.unlock();
+        }
+    }
+
+    /** Saves the pending batches that are not in the spool yet. */
+    void spool() throws IOException {
+        spooling.lock();
+        try {
+            if (spool != null) {
+                for (Batch<K, V> batch : pending) {
+                    spool.save(batch);
+                }
+            }
+        } finally {
+            spooling.unlock();
+        }
+    }
+
+    void delivered(Batch<K, V> batch) {
+        spooling.lock();
+        try {
+            pending.remove(batch);
+            if (spool != null) {
+                spool.delete(batch);
+            }
+        } catch (IOException e) {
+            Flusher.LOG.log(WARNING, () -> "Cannot delete the spooled " + batch + "; the next start sends it again", e);
+        } finally {
+            spooling.unlock();
+        }
+    }
+
+    /** Gives up the aggregator and the spool, and returns the batches that exist nowhere else. */
+    List<Batch<K, V>> release() {
+        draining.lock();
+        try {
+            released = true;
+            lease.close();
+        } finally {
+            draining.unlock();
+        }
+        spooling.lock();
+        try {
+            Spool<K, V> files = spool;
+            if (files == null) {
+                return pending();
+            }
+            // From here on the files are the next flusher's, even if our sink returns after all.
+            spool = null;
+            try {
+                files.close();
+            } catch (IOException e) {
+                Flusher.LOG.log(WARNING, "Cannot unlock the spool", e);
+            }
+            return pending.stream().filter(batch -> !files.holds(batch)).toList();
+        } finally {
+            spooling.unlock();
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.upsum.flush;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.upsum.Snapshot;
+import java.util.UUID;
+
+/**
+ * The events of one drain, under an id that no other batch has. Immutable.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class Batch<K, V> {
+    private final String id;
+    private final Snapshot<K, V> snapshot;
+
+    Batch(String id, Snapshot<K, V> snapshot) {
+        this.id = id;
+        this.snapshot = requireNonNull(snapshot, "snapshot");
+    }
+
+    /** A batch with a writer of its own, for a one-off import or the test of a sink. Retry it as the same object. */
+    public static <K, V> Batch<K, V> of(Snapshot<K, V> snapshot) {
+        return new Batch<>(id(UUID.randomUUID(), 1), snapshot);
+    }
+
+    static String id(UUID writer, long number) {
+        return writer + "_" + number;
+    }
+
+    /**
+     * The writer, an underscore and a number. The writer is a random UUID that each {@link Flusher} draws at its start,
+     * and its batches are numbered from 1 without gaps, so a sink can remember all of a writer's ids as one range.
+     */
+    public String id() {
+        return id;
+    }
+
+    /** What was drained, with its overflow. */
+    public Snapshot<K, V> snapshot() {
+        return snapshot;
+    }
+
+    /**
+     * This id with other contents, for a sink that passes a roll-up on to another sink. Derive the contents from this
+     * batch alone, so that a retry passes on the same.
+     */
+    public <G, R> Batch<G, R> withSnapshot(Snapshot<G, R> derived) {
+        return new Batch<>(id, derived);
+    }
+
+    @Override
+    public String toString() {
+        return "Batch[" + id + ", " + snapshot.size() + " keys]";
+    }
+}

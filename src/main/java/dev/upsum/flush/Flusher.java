@@ -1,0 +1,324 @@
+package dev.upsum.flush;
+
+import static java.lang.System.Logger.Level.DEBUG;
+import static java.lang.System.Logger.Level.INFO;
+import static java.lang.System.Logger.Level.WARNING;
+import static java.util.Objects.requireNonNull;
+
+import dev.upsum.Drainable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Drains an aggregator into a {@link Sink}, on a timer and on demand, from a daemon thread of its own. Thread-safe.
+ *
+ * <p>A drained batch is frozen, and retried under the same id until the sink accepts it. Meanwhile draining pauses and
+ * offers keep merging in memory. So any sink gets each event at least once, and one that remembers ids exactly once. A
+ * crash loses what was neither delivered nor spooled.
+ *
+ * <p>Until it is closed, the flusher alone may drain its aggregator.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class Flusher<K, V> implements AutoCloseable {
+    /*
+     * The thread works in rounds: send what is pending, drain, send that. A round that succeeds has delivered every offer
+     * that returned before it began, so flush() is "wait for a round that has not begun". close() drains and spools
+     * without the thread, which may be stuck in the sink, and then waits for one last round to succeed.
+     */
+
+    static final System.Logger LOG = System.getLogger(Flusher.class.getName());
+
+    private static final Duration FLUSH_DEADLINE = Duration.ofMinutes(1);
+
+    private enum Phase {
+        RUNNING,
+        CLOSING,
+        CLOSED
+    }
+
+    private final Backlog<K, V> backlog;
+    private final Sink<K, V> sink;
+    private final Schedule schedule;
+    private final long closeNanos;
+    private final Thread thread = new Thread(this::run, "upsum-flusher");
+    private final ReentrantLock closing = new ReentrantLock();
+
+    // Guards writes to all that follows. Never held across the sink, a drain or the disk.
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition changed = lock.newCondition();
+    private volatile Phase phase = Phase.RUNNING;
+    private volatile FlusherHealth health = FlusherHealth.AT_START;
+    private long begunRound;
+    private long wantedRound;
+    private long succeededRound;
+    private long failedRound;
+
+    private Flusher(Backlog<K, V> backlog, Sink<K, V> sink, Schedule schedule, long closeNanos) {
+        this.backlog = backlog;
+        this.sink = sink;
+        this.schedule = schedule;
+        this.closeNanos = closeNanos;
+        this.wantedRound = backlog.pending().isEmpty() ? 0 : 1;
+    }
+
+    /** The settings of a flusher from {@code source}, which is any aggregator, to {@code sink}. */
+    public static <K, V> FlusherBuilder<K, V> builder(Drainable<K, V> source, Sink<K, V> sink) {
+        return new FlusherBuilder<>(source, sink);
+    }
+
+    static <K, V> Flusher<K, V> start(Backlog<K, V> backlog, Sink<K, V> sink, Schedule schedule, long closeNanos) {
+        Flusher<K, V> flusher = new Flusher<>(backlog, sink, schedule, closeNanos);
+        flusher.thread.setDaemon(true);
+        flusher.thread.start();
+        return flusher;
+    }
+
+    /** As {@link #flush(Duration)}, waiting for up to a minute. */
+    public void flush() {
+        flush(FLUSH_DEADLINE);
+    }
+
+    /**
+     * Returns once every offer that returned before this call is delivered. Tries at once, even during a backoff.
+     *
+     * @throws FlushException if that try fails, the deadline passes or this thread is interrupted; nothing is lost, and
+     *     the flusher goes on trying
+     * @throws IllegalStateException if the flusher is closed, or the caller is its sink
+     */
+    public void flush(Duration deadline) {
+        long nanos = FlusherBuilder.positiveNanos(deadline, "deadline");
+        refuseSink("flush");
+        lock.lock();
+        try {
+            if (phase != Phase.RUNNING) {
+                throw new IllegalStateException("the flusher is closed; start another to flush again");
+            }
+            long round = askForRound();
+            while (succeededRound < round) {
+                if (failedRound >= round) {
+                    Throwable cause = health.lastFailure().orElse(null);
+                    throw new FlushException("the flush failed, and will be retried: " + cause, cause, List.of());
+                } else if (phase == Phase.CLOSED) {
+                    throw new FlushException("the flusher was closed before the sink answered", null, List.of());
+                } else if (nanos <= 0) {
+                    throw new FlushException("the flush took over " + deadline + ", and goes on", null, List.of());
+                }
+                nanos = changed.awaitNanos(nanos);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new FlushException("interrupted while waiting for the flush, which goes on", e, List.of());
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private long askForRound() {
+        wantedRound = begunRound + 1;
+        changed.signalAll();
+        return wantedRound;
+    }
+
+    /** The figures to watch. Never waits, and works after closing too. */
+    public FlusherHealth health() {
+        return health.withPending(backlog.pending());
+    }
+
+    /**
+     * What the sink may lack of one key, by batch id, oldest first. The last entry is what is not drained yet, under the
+     * id that it will have. For an exact live total, call this, then read the key and the stored ids from the sink in one
+     * step, and add the entries whose ids are missing there.
+     *
+     * @throws IllegalStateException if the flusher is closed
+     */
+    public Map<String, V> undelivered(K key) {
+        return backlog.undelivered(requireNonNull(key, "key"));
+    }
+
+    /**
+     * Drains and spools what is left, tries to deliver it until the {@linkplain FlusherBuilder#closeWithin deadline}, and
+     * gives up the aggregator and the spool. A sink that is still busy then is interrupted. An interrupt of the caller
+     * does not cut the wait short. Offers made after this call begins may stay in the aggregator. Later calls wait for
+     * the first, and do nothing.
+     *
+     * @throws FlushException with the batches that are neither delivered nor spooled, if there are any
+     * @throws IllegalStateException if the caller is the sink
+     */
+    @Override
+    public void close() {
+        refuseSink("close");
+        closing.lock();
+        boolean interrupted = Thread.interrupted(); // a set flag would fail the spool's file channels
+        try {
+            if (phase == Phase.RUNNING) {
+                closeOnce();
+            }
+        } finally {
+            closing.unlock();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void closeOnce() {
+        long deadline = System.nanoTime() + closeNanos;
+        update(() -> {
+            phase = Phase.CLOSING;
+            askForRound();
+        });
+        try {
+            backlog.drain(true);
+        } catch (RuntimeException | Error e) {
+            failed("Cannot drain the aggregator", e);
+        }
+        spool();
+        boolean interrupted = awaitThread(deadline);
+        spool();
+
+        update(() -> phase = Phase.CLOSED);
+        List<Batch<K, V>> unsaved = backlog.release();
+        thread.interrupt();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        reportLeftovers(unsaved);
+    }
+
+    /** Returns whether the caller was interrupted meanwhile. */
+    private boolean awaitThread(long deadline) {
+        boolean interrupted = false;
+        while (thread.isAlive() && deadline - System.nanoTime() > 0) {
+            try {
+                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        return interrupted;
+    }
+
+    private void reportLeftovers(List<Batch<K, V>> unsaved) {
+        Throwable cause = health.lastFailure().orElse(null);
+        if (!backlog.madeLastDrain()) {
+            throw new FlushException("the last drain failed, so events remain in the aggregator", cause, unsaved);
+        } else if (!unsaved.isEmpty()) {
+            throw new FlushException(
+                    "could not deliver " + unsaved + " within " + Duration.ofNanos(closeNanos)
+                            + "; take them from undelivered(), or use spoolTo to keep them for the next start",
+                    cause,
+                    unsaved);
+        } else if (!backlog.pending().isEmpty()) {
+            LOG.log(WARNING, () -> "Closed with " + backlog.pending() + " left in the spool for the next start");
+        }
+    }
+
+    private void refuseSink(String call) {
+        if (Thread.currentThread() == thread) {
+            throw new IllegalStateException(
+                    "a sink cannot " + call + " its own flusher, which is waiting for it; use another thread");
+        }
+    }
+
+    private void run() {
+        while (awaitRound()) {
+            boolean last = phase != Phase.RUNNING;
+            if (runRound(last) && last) {
+                return;
+            }
+        }
+    }
+
+    private boolean awaitRound() {
+        lock.lock();
+        try {
+            while (phase != Phase.CLOSED) {
+                long nanos = wantedRound > begunRound
+                        ? 0
+                        : schedule.nanosToWait(phase == Phase.CLOSING, backlog::undrainedKeys);
+                if (nanos <= 0) {
+                    begunRound++;
+                    return true;
+                }
+                try {
+                    changed.awaitNanos(nanos);
+                } catch (InterruptedException ignored) {
+                    // Only close() ends this thread: a stray interrupt must not strand the events.
+                }
+            }
+            return false;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean runRound(boolean last) {
+        long startedAt = System.nanoTime();
+        try {
+            sendPending();
+            backlog.drain(last);
+            sendPending();
+        } catch (Throwable e) { // Errors too: the batch is intact, and the next try may find the memory or the class
+            failed("Cannot flush; the events are kept and will be retried", e);
+            schedule.failed();
+            update(() -> failedRound = begunRound);
+            return false;
+        }
+        schedule.succeeded(startedAt);
+        update(() -> {
+            health = health.afterSuccess(0);
+            succeededRound = begunRound;
+        });
+        return true;
+    }
+
+    private void sendPending() throws Exception {
+        for (Batch<K, V> batch : backlog.pending()) {
+            Thread.interrupted(); // a flag that the sink left set would fail the spool, and the sink's next try
+            spool();
+            if (phase == Phase.CLOSED) {
+                throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
+            }
+            sink.write(batch);
+            backlog.delivered(batch);
+            long failures = health.consecutiveFailures();
+            update(() -> health = health.afterSuccess(1));
+            LOG.log(failures > 0 ? INFO : DEBUG, () -> "Delivered " + batch + " after " + failures + " failures");
+        }
+    }
+
+    // A full disk must not stop delivery: the sink is then the only safe place left.
+    private void spool() {
+        try {
+            backlog.spool();
+        } catch (IOException | RuntimeException | Error e) {
+            failed("Cannot spool a batch; until the sink accepts it, a crash would lose it", e);
+        }
+    }
+
+    private void failed(String message, Throwable failure) {
+        if (phase == Phase.CLOSED) {
+            return;
+        }
+        update(() -> health = health.afterFailure(failure));
+        // The 1st, 2nd, 4th, 8th... in a row, so that a long outage does not flood the log.
+        LOG.log(Long.bitCount(health.consecutiveFailures()) == 1 ? WARNING : DEBUG, message, failure);
+    }
+
+    private void update(Runnable change) {
+        lock.lock();
+        try {
+            change.run();
+            changed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

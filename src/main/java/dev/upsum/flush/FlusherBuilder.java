@@ -1,0 +1,116 @@
+package dev.upsum.flush;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.upsum.DrainLease;
+import dev.upsum.Drainable;
+import dev.upsum.SnapshotCodec;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of a {@link Flusher}. For one thread. A duration or a count that is not positive throws
+ * {@link IllegalArgumentException}.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class FlusherBuilder<K, V> {
+    // About 73 years: "never", and still safe to add to System.nanoTime().
+    private static final long LONGEST_NANOS = Long.MAX_VALUE / 4;
+
+    private final Drainable<K, V> source;
+    private final Sink<K, V> sink;
+    private long periodNanos = TimeUnit.SECONDS.toNanos(10);
+    private long keyLimit = Schedule.NO_KEY_LIMIT;
+    private long firstRetryNanos = TimeUnit.MILLISECONDS.toNanos(100);
+    private long longestRetryNanos = TimeUnit.SECONDS.toNanos(5);
+    private long closeNanos = TimeUnit.SECONDS.toNanos(20);
+    private @Nullable Supplier<Spool<K, V>> spool;
+
+    FlusherBuilder(Drainable<K, V> source, Sink<K, V> sink) {
+        this.source = requireNonNull(source, "source");
+        this.sink = requireNonNull(sink, "sink");
+    }
+
+    /** The time from the start of one flush to the start of the next: 10 seconds unless set. */
+    public FlusherBuilder<K, V> every(Duration period) {
+        periodNanos = positiveNanos(period, "period");
+        return this;
+    }
+
+    /**
+     * Also flushes once this many keys have new events. The flusher looks every 10 ms, so that offers pay nothing. This
+     * is no bound on memory: for that, set {@code maxKeys} on the aggregator.
+     */
+    public FlusherBuilder<K, V> whenKeysReach(long keys) {
+        if (keys < 1) {
+            throw new IllegalArgumentException("keys must be at least 1, but was " + keys);
+        }
+        keyLimit = keys;
+        return this;
+    }
+
+    /**
+     * The pause after a failure, which doubles from {@code first} to {@code longest}: 100 ms and 5 seconds unless set.
+     * Each is shortened at random by up to half, so that instances do not return to the sink together.
+     *
+     * @throws IllegalArgumentException if {@code longest} is less than {@code first}
+     */
+    public FlusherBuilder<K, V> backoff(Duration first, Duration longest) {
+        long firstNanos = positiveNanos(first, "first");
+        if (longest.compareTo(first) < 0) {
+            throw new IllegalArgumentException("longest must be at least first, " + first + ", but was " + longest);
+        }
+        firstRetryNanos = firstNanos;
+        longestRetryNanos = positiveNanos(longest, "longest");
+        return this;
+    }
+
+    /** How long {@link Flusher#close()} waits for the sink: 20 seconds unless set. */
+    public FlusherBuilder<K, V> closeWithin(Duration deadline) {
+        closeNanos = positiveNanos(deadline, "deadline");
+        return this;
+    }
+
+    /**
+     * Saves each batch in {@code directory} before its first send, and deletes it once the sink has accepted it. The next
+     * flusher to start there sends what is left, under the original ids. Give each aggregator of each instance a directory
+     * of its own. It is created if absent.
+     */
+    public FlusherBuilder<K, V> spoolTo(Path directory, SnapshotCodec<K, V> codec) {
+        requireNonNull(directory, "directory");
+        requireNonNull(codec, "codec");
+        spool = () -> Spool.open(directory, codec);
+        return this;
+    }
+
+    /**
+     * Starts the flusher's thread, which first sends what is in the spool. Does not wait for the sink.
+     *
+     * @throws IllegalStateException if the aggregator or the spool directory has a flusher already
+     * @throws java.io.UncheckedIOException if the spool cannot be opened, or holds a batch that the codec cannot read
+     */
+    public Flusher<K, V> start() {
+        DrainLease<K, V> lease = DrainLease.acquire(source);
+        Backlog<K, V> backlog;
+        try {
+            backlog = new Backlog<>(lease, spool == null ? null : spool.get());
+        } catch (RuntimeException | Error e) {
+            lease.close();
+            throw e;
+        }
+        Schedule schedule = new Schedule(periodNanos, keyLimit, firstRetryNanos, longestRetryNanos);
+        return Flusher.start(backlog, sink, schedule, closeNanos);
+    }
+
+    static long positiveNanos(Duration duration, String name) {
+        if (duration.isNegative() || duration.isZero()) {
+            throw new IllegalArgumentException(name + " must be positive, but was " + duration);
+        }
+        return Math.min(TimeUnit.NANOSECONDS.convert(duration), LONGEST_NANOS);
+    }
+}

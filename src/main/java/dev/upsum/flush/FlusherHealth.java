@@ -1,0 +1,103 @@
+package dev.upsum.flush;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How a {@link Flusher} was doing at one moment. Immutable. */
+public final class FlusherHealth {
+    static final FlusherHealth AT_START = new FlusherHealth(null, null, 0, 0, 0, List.of(), 0);
+
+    private final @Nullable Instant lastSuccess;
+    private final @Nullable Throwable lastFailure;
+    private final long deliveredBatches;
+    private final long failures;
+    private final long consecutiveFailures;
+    private final List<String> pendingBatches;
+    private final long pendingKeys;
+
+    private FlusherHealth(
+            @Nullable Instant lastSuccess,
+            @Nullable Throwable lastFailure,
+            long deliveredBatches,
+            long failures,
+            long consecutiveFailures,
+            List<String> pendingBatches,
+            long pendingKeys) {
+        this.lastSuccess = lastSuccess;
+        this.lastFailure = lastFailure;
+        this.deliveredBatches = deliveredBatches;
+        this.failures = failures;
+        this.consecutiveFailures = consecutiveFailures;
+        this.pendingBatches = pendingBatches;
+        this.pendingKeys = pendingKeys;
+    }
+
+    FlusherHealth afterSuccess(int batches) {
+        return new FlusherHealth(
+                Instant.now(), lastFailure, deliveredBatches + batches, failures, 0, pendingBatches, pendingKeys);
+    }
+
+    FlusherHealth afterFailure(Throwable failure) {
+        return new FlusherHealth(
+                lastSuccess,
+                failure,
+                deliveredBatches,
+                failures + 1,
+                consecutiveFailures + 1,
+                pendingBatches,
+                pendingKeys);
+    }
+
+    FlusherHealth withPending(List<? extends Batch<?, ?>> pending) {
+        List<String> ids = pending.stream().map(Batch::id).toList();
+        long keys = pending.stream().mapToLong(batch -> batch.snapshot().size()).sum();
+        return new FlusherHealth(lastSuccess, lastFailure, deliveredBatches, failures, consecutiveFailures, ids, keys);
+    }
+
+    /**
+     * When the sink last accepted a batch, or a flush found nothing to send. Alert on its age: it also grows while the
+     * sink hangs, which counts as no failure.
+     */
+    public Optional<Instant> lastSuccess() {
+        return Optional.ofNullable(lastSuccess);
+    }
+
+    /** What the latest failure threw, even if there were successes since. */
+    public Optional<Throwable> lastFailure() {
+        return Optional.ofNullable(lastFailure);
+    }
+
+    /** How many batches the sink has accepted from this flusher. */
+    public long deliveredBatches() {
+        return deliveredBatches;
+    }
+
+    /** How many times draining, spooling or sending has failed. */
+    public long failures() {
+        return failures;
+    }
+
+    /** The failures since the last success. */
+    public long consecutiveFailures() {
+        return consecutiveFailures;
+    }
+
+    /** The ids of the batches that the sink has yet to accept, oldest first. At most one, but for replay and closing. */
+    public List<String> pendingBatches() {
+        return pendingBatches;
+    }
+
+    /** How many keys those batches hold. */
+    public long pendingKeys() {
+        return pendingKeys;
+    }
+
+    @Override
+    public String toString() {
+        return "FlusherHealth[lastSuccess=" + lastSuccess + ", deliveredBatches=" + deliveredBatches + ", failures="
+                + failures + ", consecutiveFailures=" + consecutiveFailures + ", pendingBatches=" + pendingBatches
+                + ", pendingKeys=" + pendingKeys + ", lastFailure=" + lastFailure + "]";
+    }
+}

@@ -1,0 +1,17 @@
+package dev.upsum.flush;
+
+/**
+ * Where a {@link Flusher} delivers its batches. One flusher calls it from one thread, one batch at a time, oldest first.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+@FunctionalInterface
+public interface Sink<K, V> {
+    /**
+     * Stores a batch, and returns only once it is safe. After anything is thrown, and after a restart that finds it in
+     * the spool, the same batch comes again under the same {@link Batch#id()}. A sink that records the id atomically with
+     * the data, and skips the ids it has, stores each event exactly once.
+     */
+    void write(Batch<K, V> batch) throws Exception;
+}

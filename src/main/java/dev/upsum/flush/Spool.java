@@ -1,0 +1,152 @@
+package dev.upsum.flush;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.upsum.SnapshotCodec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A locked directory with one file for each undelivered batch, named {@code <place in line>_<batch id>.batch}. The
+ * caller makes one call at a time.
+ */
+final class Spool<K, V> {
+    private static final Pattern BATCH_FILE = Pattern.compile("(\\d{18})_([-0-9a-f]{36}_\\d{1,18})\\.batch");
+    private static final Pattern UNFINISHED_SAVE = Pattern.compile("\\.upsum-[-0-9a-f]{36}\\.tmp");
+
+    // Closing any channel to a file drops all of the process's POSIX locks on it, so a second flusher in this JVM
+    // must be turned away before it opens one.
+    private static final Set<Path> OPEN_IN_THIS_JVM = ConcurrentHashMap.newKeySet();
+
+    private final Path directory;
+    private final SnapshotCodec<K, V> codec;
+    private final Map<String, Path> files = new HashMap<>();
+    private final Set<String> saved = new HashSet<>();
+    private final List<Batch<K, V>> recovered = new ArrayList<>();
+    private @Nullable FileChannel lockFile;
+    private long lastPlace;
+
+    private Spool(Path directory, SnapshotCodec<K, V> codec) {
+        this.directory = directory;
+        this.codec = codec;
+    }
+
+    static <K, V> Spool<K, V> open(Path directory, SnapshotCodec<K, V> codec) {
+        try {
+            if (!Files.isDirectory(directory)) {
+                Files.createDirectories(directory);
+            }
+            Spool<K, V> spool = new Spool<>(directory.toRealPath(), codec);
+            if (!OPEN_IN_THIS_JVM.add(spool.directory)) {
+                throw spool.inUse();
+            }
+            try {
+                spool.lock();
+                spool.recover();
+            } catch (IOException | RuntimeException | Error e) {
+                spool.close();
+                throw e;
+            }
+            return spool;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot open the spool " + directory + ": " + e, e);
+        }
+    }
+
+    private void lock() throws IOException {
+        lockFile = FileChannel.open(directory.resolve("lock"), CREATE, WRITE);
+        if (lockFile.tryLock() == null) {
+            throw inUse();
+        }
+    }
+
+    private IllegalStateException inUse() {
+        return new IllegalStateException(
+                "the spool " + directory + " is in use by another flusher; give each flusher a directory of its own");
+    }
+
+    private void recover() throws IOException {
+        try (Stream<Path> listing = Files.list(directory)) {
+            for (Path file : listing.sorted().toList()) {
+                String name = file.getFileName().toString();
+                Matcher batch = BATCH_FILE.matcher(name);
+                if (batch.matches()) {
+                    lastPlace = Long.parseLong(batch.group(1));
+                    load(batch.group(2), file);
+                } else if (UNFINISHED_SAVE.matcher(name).matches()) {
+                    Files.delete(file);
+                }
+            }
+        }
+    }
+
+    private void load(String id, Path file) {
+        try {
+            recovered.add(new Batch<>(id, codec.load(file)));
+        } catch (IOException | IllegalArgumentException e) {
+            throw new UncheckedIOException(
+                    "cannot read the spooled batch " + file + " (" + e.getMessage()
+                            + "); start with the codec that wrote it, or move it away to go on without its events",
+                    e instanceof IOException io ? io : new IOException(e));
+        }
+        files.put(id, file);
+        saved.add(id);
+    }
+
+    /** What earlier flushers left, oldest first. Only the first call returns it. */
+    List<Batch<K, V>> takeRecovered() {
+        List<Batch<K, V>> batches = List.copyOf(recovered);
+        recovered.clear();
+        return batches;
+    }
+
+    boolean holds(Batch<K, V> batch) {
+        return saved.contains(batch.id());
+    }
+
+    void save(Batch<K, V> batch) throws IOException {
+        if (!holds(batch)) {
+            // The name is kept even if saving fails, as the file may exist all the same.
+            codec.save(batch.snapshot(), files.computeIfAbsent(batch.id(), this::nextFile));
+            saved.add(batch.id());
+        }
+    }
+
+    private Path nextFile(String id) {
+        return directory.resolve(String.format(Locale.ROOT, "%018d_%s.batch", ++lastPlace, id));
+    }
+
+    void delete(Batch<K, V> batch) throws IOException {
+        saved.remove(batch.id());
+        Path file = files.remove(batch.id());
+        if (file != null) {
+            Files.deleteIfExists(file);
+        }
+    }
+
+    void close() throws IOException {
+        try {
+            if (lockFile != null) {
+                lockFile.close();
+            }
+        } finally {
+            OPEN_IN_THIS_JVM.remove(directory);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.upsum.postgres;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * The ids of the batches applied to one target. A writer numbers its batches without gaps, so its ids collapse into one
+ * range in one row. Nothing is ever forgotten, and batches may come in any order.
+ */
+final class Ledger {
+    static final String TABLE = "upsum_batches";
+
+    private final String table;
+    private final String target;
+
+    Ledger(Schema schema, String target) {
+        this.table = schema.qualify(TABLE);
+        this.target = target;
+    }
+
+    String ddl() {
+        return """
+                CREATE TABLE IF NOT EXISTS %s (
+                    target text NOT NULL,
+                    writer uuid NOT NULL,
+                    applied int8multirange NOT NULL,
+                    updated_at timestamptz NOT NULL DEFAULT now(),
+                    PRIMARY KEY (target, writer)
+                ) WITH (fillfactor = 50);
+                """.formatted(table);
+    }
+
+    /**
+     * Records the id, or returns false if it is there. This locks the writer's row first thing in the transaction, so a
+     * retry waits here for the outcome of an earlier try that is still running.
+     */
+    boolean claim(Connection connection, String batchId) throws SQLException {
+        String sql = """
+                INSERT INTO %s AS ledger (target, writer, applied)
+                SELECT ?, writer, int8multirange(int8range(number, number, '[]')) FROM (%s) AS batch
+                ON CONFLICT (target, writer) DO UPDATE SET applied = ledger.applied + excluded.applied, updated_at = now()
+                WHERE NOT ledger.applied @> excluded.applied""".formatted(table, parsed("(VALUES (?::text))"));
+        return Sql.update(connection, sql, List.of(target, batchId)) == 1;
+    }
+
+    /** An expression for the array of those of these ids that are recorded. It adds its parameters to the list. */
+    String recordedAmong(Connection connection, List<String> batchIds, List<Object> parameters) throws SQLException {
+        parameters.add(connection.createArrayOf("text", batchIds.toArray(String[]::new)));
+        parameters.add(target);
+        return "ARRAY(SELECT id FROM (%s) AS batch JOIN %s AS ledger USING (writer) WHERE target = ? AND applied @> number)"
+                .formatted(parsed("unnest(?::text[])"), table);
+    }
+
+    private static String parsed(String ids) {
+        return "SELECT id, split_part(id, '_', 1)::uuid AS writer, split_part(id, '_', 2)::bigint AS number FROM " + ids
+                + " AS ids (id)";
+    }
+}

@@ -1,0 +1,37 @@
+package dev.upsum.postgres;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key as its row holds it. Every writer locks rows in this order, so none deadlock; it is also about the order of the
+ * index.
+ */
+final class RowKey implements Comparable<RowKey> {
+    @SuppressWarnings("unchecked") // the values of one column are of one comparable class
+    private static final Comparator<@Nullable Object> BY_VALUE =
+            Comparator.nullsLast((left, right) -> ((Comparable<Object>) left).compareTo(right));
+
+    private final @Nullable Object[] values;
+
+    /** @param values the key's fields, null where one does not fit, and then {@code escaped_key} */
+    RowKey(@Nullable Object[] values) {
+        this.values = values;
+    }
+
+    @Nullable
+    Object get(int column) {
+        return values[column];
+    }
+
+    /** Orders as the keys do, with ties. Sorting by this first spares most comparisons three cache misses each. */
+    long prefix() {
+        return values[0] instanceof Number number ? number.longValue() : Long.MAX_VALUE;
+    }
+
+    @Override
+    public int compareTo(RowKey other) {
+        return Arrays.compare(values, other.values, BY_VALUE);
+    }
+}

@@ -1,0 +1,15 @@
+package dev.upsum.postgres;
+
+import java.sql.SQLException;
+
+/**
+ * The database or the connection failed; the cause is the driver's {@link SQLException}. A write that ends so was applied
+ * wholly or not at all, and the caller cannot tell which. Repeating it is safe.
+ */
+public final class StoreException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    StoreException(String target, SQLException cause) {
+        super("PostgreSQL failed on " + target + ": " + cause.getMessage(), cause);
+    }
+}
