@@ -19,7 +19,8 @@ class SummaryPartsTest {
     @Test
     void theScaleOfASumTellsWhetherItsValuesWereWhole() {
         assertThat(SummaryParts.exactSum(summaryOf(Aggregator.builder(), 4, 6))).hasToString("10");
-        assertThat(SummaryParts.exactSum(summaryOf(Aggregator.builder(), 4.5, 5.5))).hasToString("10.0");
+        assertThat(SummaryParts.exactSum(summaryOf(Aggregator.builder(), 4.5, 5.5)))
+                .hasToString("10.0");
     }
 
     @Test
@@ -28,7 +29,9 @@ class SummaryPartsTest {
         later.offer((1L << 60) + 3);
         BigDecimal sum = BigDecimal.valueOf((1L << 60) + 1 + (1L << 60) + 2);
 
-        Summary rebuilt = SummaryParts.of(later.summary().statistics(), 2, sum, 0x1p60, 0x1p60).setSquaredDeviations(0.5).toSummary();
+        Summary rebuilt = SummaryParts.of(later.summary().statistics(), 2, sum, 0x1p60, 0x1p60)
+                .setSquaredDeviations(0.5)
+                .toSummary();
 
         assertThat(rebuilt.combine(later.summary()).sampleVariance()).isEqualTo(1);
     }
@@ -46,6 +49,7 @@ class SummaryPartsTest {
         assertThatIllegalArgumentException().isThrownBy(() -> parts.addBin(0, 2));
         assertThatIllegalStateException().isThrownBy(() -> parts.setSquaredDeviations(0));
 
-        assertThat(parts.addBin(0, 1).toSummary()).isEqualTo(summaryOf(Aggregator.builder().quantiles(), 0, 0));
+        assertThat(parts.addBin(0, 1).toSummary())
+                .isEqualTo(summaryOf(Aggregator.builder().quantiles(), 0, 0));
     }
 }

@@ -71,7 +71,8 @@ class OpeningTest {
                 .distinct(Distinct.longIds())
                 .quantiles()
                 .buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)));
-        List.of(1L, 2L, 3L).forEach(value -> everything.at(Instant.EPOCH.plusNanos(7)).offer("a\0", value));
+        List.of(1L, 2L, 3L)
+                .forEach(value -> everything.at(Instant.EPOCH.plusNanos(7)).offer("a\0", value));
 
         PostgresStore<Bucket<String>> store = PostgresStore.builder(
                         database.dataSource, "v1", KeyCodec.bucketed(KeyCodec.strings()))
