@@ -1,0 +1,63 @@
+package dev.upsum.benchmarks.quantiles;
+
+import dev.upsum.AggregatorBuilder;
+import dev.upsum.TimeBuckets;
+import dev.upsum.TimeSeriesAggregator;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.SplittableRandom;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** One service's response times over a day: the same events on every pass, generated rather than stored. */
+public record Day(int values) {
+    public static final String KEY = "checkout";
+    public static final Instant START = Instant.parse("2026-03-02T00:00:00Z");
+    public static final Instant END = START.plus(Duration.ofDays(1));
+    static final TimeBuckets MINUTES = TimeBuckets.of(Duration.ofMinutes(1));
+
+    private static final long EDGE_MILLIS = Duration.ofMinutes(30).toMillis();
+
+    interface Events<E extends Exception> {
+        void accept(long epochMillis, double value) throws E;
+    }
+
+    /** Microseconds: a median of 22 ms, and about 900 ms at p99.99. */
+    static double responseTime(SplittableRandom random) {
+        return Math.exp(10 + random.nextGaussian());
+    }
+
+    static Instant randomFrom() {
+        return START.plusMillis(ThreadLocalRandom.current().nextLong(EDGE_MILLIS));
+    }
+
+    static Instant randomTo() {
+        return END.minusMillis(ThreadLocalRandom.current().nextLong(EDGE_MILLIS));
+    }
+
+    <E extends Exception> void forEach(Events<E> events) throws E {
+        SplittableRandom random = new SplittableRandom(1);
+        long start = START.toEpochMilli();
+        long length = END.toEpochMilli() - start;
+        for (int i = 0; i < values; i++) {
+            events.accept(start + i * length / values, responseTime(random));
+        }
+    }
+
+    public TimeSeriesAggregator<String> offeredTo(AggregatorBuilder builder) {
+        TimeSeriesAggregator<String> series = builder.buildTimeSeries(MINUTES);
+        forEach((millis, value) -> series.at(Instant.ofEpochMilli(millis)).offer(KEY, value));
+        if (series.get(KEY, START, END).count() != values) {
+            throw new AssertionError("events were lost");
+        }
+        return series;
+    }
+
+    public double[] toArray() {
+        SplittableRandom random = new SplittableRandom(1);
+        double[] all = new double[values];
+        for (int i = 0; i < values; i++) {
+            all[i] = responseTime(random);
+        }
+        return all;
+    }
+}

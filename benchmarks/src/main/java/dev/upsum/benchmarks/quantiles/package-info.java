@@ -1,0 +1,2 @@
+/** Quantile queries beside DuckDB, and offers beside histogram libraries. */
+package dev.upsum.benchmarks.quantiles;
