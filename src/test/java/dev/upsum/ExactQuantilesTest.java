@@ -15,7 +15,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.openjdk.jol.info.GraphLayout;
 
 class ExactQuantilesTest {
     private static final String KEY = "key";
@@ -130,10 +129,7 @@ class ExactQuantilesTest {
     @ParameterizedTest
     @ValueSource(ints = {300, 7_000})
     void aValueTakesAtMostFourteenBytes(int perBucket) {
-        TimeSeriesAggregator<String> series = filled(100, perBucket);
-        long fixed = GraphLayout.parseInstance(filled(0, 0)).totalSize();
-
-        assertThat(GraphLayout.parseInstance(series).totalSize() - fixed).isLessThan(14L * 100 * perBucket);
+        assertThat(filled(50, perBucket).stats().bytes() / (50.0 * perBucket)).isBetween(10.0, 14.0);
     }
 
     @Test

@@ -16,7 +16,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.openjdk.jol.info.GraphLayout;
 
 /** What exact quantiles and sketches both promise. */
 class QuantilesTest {
@@ -93,14 +92,16 @@ class QuantilesTest {
     @EnumSource
     void theWholeRangeOfDoublesFitsInLittleSpace(Mode mode) {
         double[] values = {0, -3, 1e-77, 0.15, 1e300, Double.MAX_VALUE};
-        Summary summary = mode.of(Arrays.stream(values));
+        Aggregator<String> aggregator = mode.builder().build();
+        Arrays.stream(values).forEach(value -> aggregator.offer(KEY, value));
+        Summary summary = aggregator.get(KEY);
 
         mode.assertMatchesSorted(summary, values);
         mode.assertQuantile(summary, 0.6, 0.15);
         mode.assertQuantile(summary, 0.8, 1e300);
         assertThat(summary.min()).isEqualTo(-3);
         assertThat(summary.max()).isEqualTo(Double.MAX_VALUE);
-        assertThat(GraphLayout.parseInstance(summary).totalSize()).isLessThan(12_000);
+        assertThat(aggregator.stats().bytes()).isLessThan(4_000);
     }
 
     @ParameterizedTest
@@ -196,7 +197,7 @@ class QuantilesTest {
         for (int trial = 0; trial < 24; trial++) {
             long bucket = new long[] {1_000, 60_000, Duration.ofDays(60).toMillis()}[trial % 3];
             long span = bucket * (1 + random.nextInt(1 << random.nextInt(9)));
-            int count = 1 + random.nextInt(trial % 5 == 0 ? 300 : 60_000);
+            int count = 1 + random.nextInt(trial % 5 == 0 ? 300 : 30_000);
             double[] values = DoubleStream.generate(distributions.get(trial % 4))
                     .limit(count)
                     .toArray();

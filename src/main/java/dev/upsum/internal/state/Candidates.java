@@ -20,7 +20,7 @@ final class Candidates {
         this.blocks = blocks;
         this.loose = loose.within(low, high);
         from = blocks.countBelow(low);
-        to = blocks.countBelow(high);
+        to = blocks.countBelow(high, from);
     }
 
     private static long sum(int[] positions) {
@@ -53,7 +53,7 @@ final class Candidates {
                 loose = loose.within(Long.MIN_VALUE, pivot);
                 continue;
             }
-            int[] notGreater = blocks.countBelow(pivot + 1);
+            int[] notGreater = blocks.countBelow(pivot + 1, less);
             if (index < sum(notGreater) + loose.countBelow(pivot + 1)) {
                 return pivot;
             }

@@ -25,6 +25,7 @@ final class EventBlock {
     private EventShape shape;
     private int size;
     private int capacity;
+    private boolean sorted;
     private int firstFence;
     /** More than any arrival number in the block; more than its size once events have been filtered out. */
     private int arrivals;
@@ -60,7 +61,7 @@ final class EventBlock {
 
     /** Whether it is sorted and fenced. A block too small to have a fence counts as unsorted. */
     boolean isSorted() {
-        return fences.length > 0;
+        return sorted;
     }
 
     /** @param limit the size at which the owner will stop appending, so that no room is made beyond it */
@@ -173,6 +174,7 @@ final class EventBlock {
         if (size < FENCE_SPACING) {
             return;
         }
+        sorted = true;
         // A random start makes the fences an unbiased sample, so that the errors of many blocks cancel.
         firstFence = ThreadLocalRandom.current().nextInt(FENCE_SPACING);
         fences = new long[(size - firstFence + FENCE_SPACING - 1) / FENCE_SPACING];

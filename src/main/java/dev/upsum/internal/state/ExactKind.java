@@ -38,7 +38,7 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchK
             boolean hasId,
             long idHash) {
         EventLog log = sketch == null ? new EventLog(keepsOrder) : (EventLog) sketch;
-        log.add(value, residual, millis, nanosOfMilli, hasId, idHash);
+        log.add(value, residual, millis, keepsOrder ? nanosOfMilli : 0, keepsIds && hasId, idHash);
         return log;
     }
 

@@ -55,8 +55,13 @@ final class KeyBins {
 
     /** Writes the bins of the first {@code size} keys into an array, from index {@code at}. */
     void classify(long[] keys, int size, char[] bins, int at) {
+        long span = max - min;
         for (int i = 0; i < size; i++) {
-            long offset = Math.max(min, Math.min(max, keys[i])) - min;
+            long offset = keys[i] - min;
+            // An unsigned comparison: one test for both ends.
+            if (offset + Long.MIN_VALUE > span + Long.MIN_VALUE) {
+                offset = keys[i] < min ? 0 : span;
+            }
             int cell = cells[(int) (offset >>> cellShift)];
             bins[at + i] = (char) ((cell >>> SHIFT_BITS) + (offset >>> cell));
         }

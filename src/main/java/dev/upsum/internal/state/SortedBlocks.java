@@ -8,6 +8,7 @@ import java.util.Arrays;
  */
 final class SortedBlocks {
     private static final int GROUP = 64;
+    private static final int NEARBY = 16;
 
     private final long[][] keys;
     private final long[][] fences;
@@ -16,11 +17,22 @@ final class SortedBlocks {
 
     /** Takes those of the blocks that are sorted. */
     SortedBlocks(EventBlock[] blocks) {
-        EventBlock[] sorted = Arrays.stream(blocks).filter(EventBlock::isSorted).toArray(EventBlock[]::new);
-        keys = Arrays.stream(sorted).map(EventBlock::keys).toArray(long[][]::new);
-        fences = Arrays.stream(sorted).map(EventBlock::fences).toArray(long[][]::new);
-        firstFences = Arrays.stream(sorted).mapToInt(EventBlock::firstFence).toArray();
-        mostFences = Arrays.stream(fences).mapToInt(some -> some.length).max().orElse(0);
+        long[][] allKeys = new long[blocks.length][];
+        long[][] allFences = new long[blocks.length][];
+        firstFences = new int[blocks.length];
+        int count = 0;
+        int most = 0;
+        for (EventBlock block : blocks) {
+            if (block.isSorted()) {
+                allKeys[count] = block.keys();
+                allFences[count] = block.fences();
+                firstFences[count++] = block.firstFence();
+                most = Math.max(most, block.fences().length);
+            }
+        }
+        keys = Arrays.copyOf(allKeys, count);
+        fences = Arrays.copyOf(allFences, count);
+        mostFences = most;
     }
 
     int count() {
@@ -43,14 +55,35 @@ final class SortedBlocks {
     int[] countBelow(long key) {
         int[] below = new int[keys.length];
         for (int from = 0; from < keys.length; from += GROUP) {
-            int to = Math.min(keys.length, from + GROUP);
-            advance(fences, from, to, below, Integer.highestOneBit(mostFences), key);
-            for (int i = from; i < to; i++) {
-                below[i] = Math.max(0, firstFences[i] + (below[i] - 1) * EventBlock.FENCE_SPACING + 1);
-            }
-            advance(keys, from, to, below, EventBlock.FENCE_SPACING / 2, key);
+            searchGroup(from, Math.min(keys.length, from + GROUP), below, key);
         }
         return below;
+    }
+
+    /** As {@link #countBelow(long)}, and quicker if the counts are little more than those for a lower key. */
+    int[] countBelow(long key, int[] belowLowerKey) {
+        int[] below = belowLowerKey.clone();
+        for (int from = 0; from < keys.length; from += GROUP) {
+            int to = Math.min(keys.length, from + GROUP);
+            advance(keys, from, to, below, NEARBY / 2, key);
+            int furthest = 0;
+            for (int i = from; i < to; i++) {
+                furthest = Math.max(furthest, below[i] - belowLowerKey[i]);
+            }
+            if (furthest == NEARBY - 1) {
+                searchGroup(from, to, below, key);
+            }
+        }
+        return below;
+    }
+
+    private void searchGroup(int from, int to, int[] below, long key) {
+        Arrays.fill(below, from, to, 0);
+        advance(fences, from, to, below, Integer.highestOneBit(mostFences), key);
+        for (int i = from; i < to; i++) {
+            below[i] = Math.max(0, firstFences[i] + (below[i] - 1) * EventBlock.FENCE_SPACING + 1);
+        }
+        advance(keys, from, to, below, EventBlock.FENCE_SPACING / 2, key);
     }
 
     /** Moves each position past the keys less than this one, of which there are fewer than twice the first step. */
