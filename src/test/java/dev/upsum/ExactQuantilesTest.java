@@ -57,7 +57,8 @@ class ExactQuantilesTest {
 
     @Test
     void anOfferPastTheLimitIsRefusedUntilThereIsRoom() {
-        Aggregator<Integer> aggregator = Aggregator.builder().exactQuantiles(100).build();
+        Aggregator<Integer> aggregator =
+                Aggregator.builder().exactQuantiles(100).build();
         IntStream.range(0, 100).forEach(i -> aggregator.offer(i % 2, i));
         Summary before = aggregator.snapshot().total();
 
@@ -77,7 +78,8 @@ class ExactQuantilesTest {
 
     @Test
     void aMergePastTheLimitChangesNothing() {
-        Aggregator<Integer> aggregator = Aggregator.builder().exactQuantiles(100).build();
+        Aggregator<Integer> aggregator =
+                Aggregator.builder().exactQuantiles(100).build();
         IntStream.range(0, 60).forEach(i -> aggregator.offer(i % 10, i));
         Snapshot<Integer, Summary> before = aggregator.snapshot();
 
@@ -157,7 +159,8 @@ class ExactQuantilesTest {
     }
 
     private static Summary summaryOf(double... values) {
-        Aggregator<String> aggregator = Aggregator.builder().exactQuantiles(100_000).build();
+        Aggregator<String> aggregator =
+                Aggregator.builder().exactQuantiles(100_000).build();
         Arrays.stream(values).forEach(value -> aggregator.offer(KEY, value));
         return aggregator.get(KEY);
     }
