@@ -62,7 +62,7 @@ public final class QuantilesSection implements Section {
                 .ratio("`offer` with a sketch, 1 key, 2 threads", Target.atLeast(1.3), () -> offers(report, 1))
                 .ratio("`offer` with a sketch, 1,000 keys, 2 threads", Target.atLeast(1.3), () -> offers(report, 1_000))
                 .figure("Memory, exact, 10,000,000 values", Target.atMost(14), () -> exactMemory(VALUES))
-                .figure("Memory, exact, 300 values a bucket", Target.atMost(14), () -> exactMemory(300 * 1_440))
+                .figure("Memory, exact, about 300 values a bucket", Target.atMost(14), () -> exactMemory(300 * 1_440))
                 .figure(
                         "Memory, sketches, 800 keys × 1,440 buckets × 100 values",
                         Target.NONE,

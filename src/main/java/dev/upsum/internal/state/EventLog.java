@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The state of {@link ExactKind}: blocks that no longer change, oldest first, then a tail that takes new events.
  *
- * <p>When the tail reaches a sixteenth of the events it is sorted into the last block, so a row is mostly one sorted
+ * <p>When the tail reaches a small share of the events it is sorted into the last block, so a row is mostly one sorted
  * block for every {@link #FULL_BLOCK} events. The limits on both bound the time for which an offer holds its row.
  */
 final class EventLog {
     /** A log with fewer events is never sorted, and a merge copies it: a shared block would outweigh its events. */
     private static final int TINY = 64;
 
-    private static final int TAIL_SHARE = 16;
+    private static final int TAIL_SHARE = 32;
     private static final int SHORTEST_TAIL = 32;
     private static final int LONGEST_TAIL = 2048;
     private static final int FULL_BLOCK = 16_384;

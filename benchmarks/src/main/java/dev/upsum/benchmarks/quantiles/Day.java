@@ -39,7 +39,10 @@ public record Day(int values) {
         long start = START.toEpochMilli();
         long length = END.toEpochMilli() - start;
         for (int i = 0; i < values; i++) {
-            events.accept(start + i * length / values, responseTime(random));
+            // Traffic rises and falls, so that no one size of bucket decides the result.
+            double share = (double) i / values;
+            double time = share + Math.sin(2 * Math.PI * share) / (6 * Math.PI);
+            events.accept(start + (long) (time * (double) length), responseTime(random));
         }
     }
 
