@@ -1,9 +1,7 @@
 package dev.upsum;
 
-import com.sun.management.ThreadMXBean;
 import dev.upsum.StoredSamples.Sample;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,10 +15,9 @@ import java.util.function.Supplier;
  * decoder must refuse it with IllegalArgumentException, or return something that can be read, merged and stored again.
  */
 public final class DecoderFuzzer {
-    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int SUMMARY = StoredSamples.ALL.size();
-    // Room for classes that load during a call, and for the settings that a header names.
-    private static final long FREE_BYTES = 4 << 20;
+    // Room for an exception, and for the settings that a header names.
+    private static final long FREE_BYTES = 64 << 10;
     private static final long BYTES_PER_BYTE = 200;
 
     private DecoderFuzzer() {}
@@ -80,14 +77,20 @@ public final class DecoderFuzzer {
     }
 
     private static <T> Optional<T> decode(byte[] bytes, Supplier<T> decoder) {
-        long before = THREADS.getCurrentThreadAllocatedBytes();
+        long allowed = FREE_BYTES + BYTES_PER_BYTE * bytes.length;
+        Runnable decoding = () -> unlessRefused(decoder);
+        // A second try leaves out the classes that the first one loaded.
+        if (Allocations.of(decoding) > allowed) {
+            check(Allocations.of(decoding) <= allowed, "decoding allocates out of proportion");
+        }
+        return unlessRefused(decoder);
+    }
+
+    private static <T> Optional<T> unlessRefused(Supplier<T> decoder) {
         try {
             return Optional.of(decoder.get());
         } catch (IllegalArgumentException refused) {
             return Optional.empty();
-        } finally {
-            long allocated = THREADS.getCurrentThreadAllocatedBytes() - before;
-            check(allocated <= FREE_BYTES + BYTES_PER_BYTE * bytes.length, "decoding allocates out of proportion");
         }
     }
 
