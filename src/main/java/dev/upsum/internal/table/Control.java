@@ -66,7 +66,10 @@ public final class Control {
 
     /** A load that the compiler must keep, and that orders nothing. */
     static void touch(long[] words, int at) {
-        long unused = (long) WORD.getOpaque(words, at);
+        // C2 drops a load whose result is unused, even an opaque one. Any rare value and harmless effect will do.
+        if (words[at] == 0x5DEECE66D1234567L) {
+            Thread.onSpinWait();
+        }
     }
 
     static boolean tryLock(long[] words, int at, long unlocked) {
