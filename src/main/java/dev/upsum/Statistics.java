@@ -16,6 +16,8 @@ public final class Statistics {
     final Layout layout;
     final Algebra<Summary> algebra;
     final @Nullable Distinct distinct;
+    /** Shared by accumulators with no options of their own, of which there may be one for each key. */
+    final Events defaultEvents;
 
     private final String description;
 
@@ -37,6 +39,7 @@ public final class Statistics {
             parts.add(bins == null ? "exact quantiles" : bins.toString());
         }
         this.description = parts.toString();
+        this.defaultEvents = new Events(this, AggregatorBuilder.DEFAULT_OPTIONS);
     }
 
     /** See {@link AggregatorBuilder#variance}. */

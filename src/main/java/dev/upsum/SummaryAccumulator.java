@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  * results are combined later. Not thread-safe. Offers throw as those of a {@link Recorder} do.
  */
 public final class SummaryAccumulator {
+    private static final ValueBudget NO_LIMIT = new ValueBudget(AggregatorBuilder.DEFAULT_OPTIONS.maxValues());
+
     private final Statistics statistics;
     private final Events events;
     private final ValueBudget values;
@@ -16,15 +18,20 @@ public final class SummaryAccumulator {
     private long skipped;
 
     SummaryAccumulator(Statistics statistics, Options options) {
+        this(statistics, new Events(statistics, options), new ValueBudget(options.maxValues()));
+    }
+
+    private SummaryAccumulator(Statistics statistics, Events events, ValueBudget values) {
         this.statistics = statistics;
-        this.events = new Events(statistics, options);
-        this.values = new ValueBudget(options.maxValues());
+        this.events = events;
+        this.values = values;
         this.state = statistics.layout.newRow();
     }
 
     /** Carries on from a summary, with its statistics, the system clock, and no limit on exact values. */
     public static SummaryAccumulator from(Summary start) {
-        SummaryAccumulator accumulator = new SummaryAccumulator(start.statistics, AggregatorBuilder.DEFAULT_OPTIONS);
+        SummaryAccumulator accumulator =
+                new SummaryAccumulator(start.statistics, start.statistics.defaultEvents, NO_LIMIT);
         accumulator.merge(start);
         return accumulator;
     }
