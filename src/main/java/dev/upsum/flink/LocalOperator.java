@@ -1,0 +1,110 @@
+package dev.upsum.flink;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Serializable;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+
+/**
+ * The step before the shuffle. This class decides when partial states must leave; a subclass decides which events
+ * share one. A partial leaves as its key, the bounds of its windows (see {@link CarriedWindows}) and its state.
+ *
+ * <p>Nothing is held across a checkpoint barrier, so there is no state to snapshot, restore or rescale.
+ */
+abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long[], PartialState>>
+        implements OneInputStreamOperator<T, Tuple3<K, long[], PartialState>> {
+    /** Bounds the states that grow with their events, such as lists and exact quantiles. */
+    private static final long EVENTS_PER_PARTIAL = 64;
+
+    private static final long serialVersionUID = 1L;
+
+    record Step<T, K>(
+            KeySelector<T, K> key, TypeSerializer<K> keySerializer, FlinkAggregate<T, ?> aggregate, int maxPartials)
+            implements Serializable {}
+
+    private final Step<T, K> step;
+    private long watermark = Long.MIN_VALUE;
+    private int heldPartials;
+    private long eventsSinceEmpty;
+
+    LocalOperator(Step<T, K> step) {
+        this.step = step;
+    }
+
+    /** Adds the event to a partial state. One that is already due at {@link #watermark()} must be sent at once. */
+    abstract void hold(K key, T event, long timestamp);
+
+    /** Sends at least the partial states that would be late after this watermark, and all at the highest. */
+    abstract void sendDueAt(long watermark);
+
+    @Override
+    public final void processElement(StreamRecord<T> element) throws Exception {
+        T event = element.getValue();
+        hold(requireNonNull(step.key().getKey(event), "an event's key was null"), event, element.getTimestamp());
+        if (heldPartials >= step.maxPartials() || ++eventsSinceEmpty >= EVENTS_PER_PARTIAL * step.maxPartials()) {
+            sendAll();
+        }
+    }
+
+    @Override
+    public final void processWatermark(Watermark mark) throws Exception {
+        watermark = mark.getTimestamp();
+        sendDueAt(watermark);
+        super.processWatermark(mark);
+    }
+
+    // Downstream stops waiting for an idle task's watermark, and may then close any window.
+    @Override
+    public final void processWatermarkStatus(WatermarkStatus status) throws Exception {
+        if (status.isIdle()) {
+            sendAll();
+        }
+        super.processWatermarkStatus(status);
+    }
+
+    @Override
+    public final void prepareSnapshotPreBarrier(long checkpointId) {
+        sendAll();
+    }
+
+    @Override
+    public final void finish() {
+        sendAll();
+    }
+
+    final long watermark() {
+        return watermark;
+    }
+
+    /** A copy of the key to hold on to: with object reuse on, the event's own may be overwritten. */
+    final K ownCopy(K key) {
+        return step.keySerializer().copy(key);
+    }
+
+    final PartialState newPartial() {
+        heldPartials++;
+        return step.aggregate().createAccumulator();
+    }
+
+    final void add(T event, PartialState partial) {
+        step.aggregate().add(event, partial);
+    }
+
+    final void send(K key, long[] windows, PartialState partial) {
+        if (--heldPartials == 0) {
+            eventsSinceEmpty = 0;
+        }
+        output.collect(new StreamRecord<>(Tuple3.of(key, windows, partial)));
+    }
+
+    final void sendAll() {
+        sendDueAt(Long.MAX_VALUE);
+    }
+}

@@ -1,0 +1,113 @@
+package dev.upsum.flink;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import org.apache.flink.streaming.api.windowing.assigners.SlidingEventTimeWindows;
+import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
+import org.apache.flink.streaming.api.windowing.assigners.WindowAssigner;
+import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The local step for windows that do not merge. Events that fall in the same windows share a pane, so an event is added
+ * once however many sliding windows hold it.
+ */
+final class PaneOperator<T, K> extends LocalOperator<T, K> {
+    private static final long serialVersionUID = 1L;
+
+    private static final class Pane<K> {
+        final List<TimeWindow> windows;
+        final long[] bounds;
+        /** The watermark that closes the first of the windows. */
+        final long due;
+
+        final Map<K, PartialState> partials = new HashMap<>();
+        long earliestEvent = Long.MAX_VALUE;
+        long latestEvent = Long.MIN_VALUE;
+
+        Pane(Collection<TimeWindow> windows) {
+            this.windows = List.copyOf(windows);
+            this.bounds = CarriedWindows.boundsOf(windows);
+            this.due =
+                    windows.stream().mapToLong(TimeWindow::maxTimestamp).min().orElseThrow();
+        }
+    }
+
+    private final WindowAssigner<? super T, TimeWindow> assigner;
+    /** Whether an event between two others in time is sure to share their pane. */
+    private final boolean panesAreIntervals;
+
+    private transient Map<List<TimeWindow>, Pane<K>> panes;
+    private transient PriorityQueue<Pane<K>> byDue;
+    private transient @Nullable Pane<K> recent;
+
+    @SuppressWarnings("NullAway.Init") // open() makes what cannot be serialized.
+    PaneOperator(Step<T, K> step, WindowAssigner<? super T, TimeWindow> assigner) {
+        super(step);
+        this.assigner = assigner;
+        this.panesAreIntervals = assigner.getClass() == TumblingEventTimeWindows.class
+                || assigner.getClass() == SlidingEventTimeWindows.class;
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        panes = new HashMap<>();
+        byDue = new PriorityQueue<>(Comparator.comparingLong(pane -> pane.due));
+    }
+
+    @Override
+    void hold(K key, T event, long timestamp) {
+        Pane<K> pane = paneOf(event, timestamp);
+        if (pane == null) {
+            return;
+        }
+        PartialState partial = pane.partials.get(key);
+        if (partial == null) {
+            partial = newPartial();
+            pane.partials.put(ownCopy(key), partial);
+        }
+        add(event, partial);
+        // A late event goes on alone, and meets the fate that it would meet without this operator.
+        if (pane.due <= watermark()) {
+            sendDueAt(watermark());
+        }
+    }
+
+    @Override
+    void sendDueAt(long watermark) {
+        while (!byDue.isEmpty() && byDue.peek().due <= watermark) {
+            Pane<K> pane = byDue.remove();
+            panes.remove(pane.windows);
+            recent = null;
+            pane.partials.forEach((key, partial) -> send(key, pane.bounds, partial));
+        }
+    }
+
+    /** Null for an event in no window. */
+    private @Nullable Pane<K> paneOf(T event, long timestamp) {
+        Pane<K> pane = recent;
+        if (panesAreIntervals && pane != null && pane.earliestEvent <= timestamp && timestamp <= pane.latestEvent) {
+            return pane;
+        }
+        Collection<TimeWindow> windows = assigner.assignWindows(event, timestamp, CarriedWindows.SYSTEM_TIME);
+        if (windows.isEmpty()) {
+            return null;
+        }
+        pane = panes.computeIfAbsent(List.copyOf(windows), this::newPane);
+        pane.earliestEvent = Math.min(pane.earliestEvent, timestamp);
+        pane.latestEvent = Math.max(pane.latestEvent, timestamp);
+        recent = pane;
+        return pane;
+    }
+
+    private Pane<K> newPane(List<TimeWindow> windows) {
+        Pane<K> pane = new Pane<>(windows);
+        byDue.add(pane);
+        return pane;
+    }
+}

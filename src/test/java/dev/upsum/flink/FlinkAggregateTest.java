@@ -1,0 +1,86 @@
+package dev.upsum.flink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+
+import dev.upsum.Aggregate;
+import dev.upsum.Aggregator;
+import dev.upsum.Distinct;
+import dev.upsum.Summary;
+import java.math.BigDecimal;
+import java.util.UUID;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.junit.jupiter.api.Test;
+
+class FlinkAggregateTest {
+    private final FlinkAggregate<Number, Summary> numbers = FlinkAggregate.summarizing(Aggregator.builder(), n -> n);
+
+    @Test
+    void wholeNumbersAreSummedExactlyAndOthersAsDoubles() {
+        assertThat(resultOf(numbers, 9007199254740993L, 2, (short) 1, (byte) 1).sumAsLong())
+                .isEqualTo(9007199254740997L);
+        assertThat(resultOf(numbers, 0.5, 0.25f, new BigDecimal("1.125")).sum()).isEqualTo(1.875);
+    }
+
+    @Test
+    void anEventWithoutAnIdStillCounts() {
+        Summary summary = resultOf(visitors(), 7L, 7, null, 8L);
+
+        assertThat(summary.count()).isEqualTo(4);
+        assertThat(summary.distinctCount()).isEqualTo(2);
+    }
+
+    @Test
+    void badValuesAndIdsAreRefused() {
+        assertThatIllegalArgumentException().isThrownBy(() -> resultOf(numbers, Double.NaN));
+        assertThatNullPointerException()
+                .isThrownBy(() -> resultOf(numbers, (Number) null))
+                .withMessageContaining("filter");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> resultOf(visitors(), new UUID(1, 2)))
+                .withMessageContaining("java.util.UUID");
+    }
+
+    @Test
+    void anAggregateWithoutACodecIsRefusedWhenTheJobIsBuilt() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> FlinkAggregate.of(Count::new, Event::key, Types.LONG))
+                .withMessageContaining("codec");
+    }
+
+    private static FlinkAggregate<Object, Summary> visitors() {
+        return FlinkAggregate.summarizing(Aggregator.builder().distinct(Distinct.longIds()), id -> 1, id -> id);
+    }
+
+    @SafeVarargs
+    private static <T, R> R resultOf(FlinkAggregate<T, R> aggregate, T... events) {
+        PartialState state = aggregate.createAccumulator();
+        for (T event : events) {
+            state = aggregate.add(event, state);
+        }
+        return aggregate.getResult(state);
+    }
+
+    private static final class Count implements Aggregate<String, Long, Long> {
+        @Override
+        public Long create() {
+            return 0L;
+        }
+
+        @Override
+        public Long add(Long state, String value) {
+            return state + 1;
+        }
+
+        @Override
+        public Long combine(Long into, Long from) {
+            return into + from;
+        }
+
+        @Override
+        public Long finish(Long state) {
+            return state;
+        }
+    }
+}
