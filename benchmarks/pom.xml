@@ -13,6 +13,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jmh.version>1.37</jmh.version>
+    <flink.version>2.3.0</flink.version>
     <micrometer.version>1.18.0</micrometer.version>
     <opentelemetry.version>1.68.0</opentelemetry.version>
   </properties>
@@ -71,6 +72,11 @@
     <!-- PostgreSQL -->
 
     <!-- Flink -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-streaming-java</artifactId>
+      <version>${flink.version}</version>
+    </dependency>
 
   </dependencies>
 
