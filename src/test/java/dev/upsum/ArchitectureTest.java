@@ -36,7 +36,7 @@ class ArchitectureTest {
             Map.entry("dev.upsum.postgres", Set.of(FLUSH, CORE)),
             Map.entry(FLUSH, Set.of(CORE)),
             Map.entry(FLINK, Set.of(CORE)),
-            Map.entry(MICROMETER, Set.of(CORE)),
+            Map.entry(MICROMETER, Set.of(FLUSH, CORE)),
             Map.entry(CORE, Set.of(STATE, TABLE, IO)),
             Map.entry(STATE, Set.of(TABLE, IO)),
             Map.entry(TABLE, Set.of()),

@@ -1,0 +1,86 @@
+package dev.upsum.micrometer;
+
+import dev.upsum.Statistics;
+import dev.upsum.Summary;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The gauges of one key. They hold plain numbers, so a scrape computes nothing and no sketch is kept alive. */
+final class KeyGauges {
+    private static final double[] DEFAULT_QUANTILES = {0.5, 0.9, 0.99};
+
+    /** One gauge's name and value; {@code quantile} is empty but for quantiles. */
+    record Reading(String name, String description, String quantile, double value) {}
+
+    private final MeterGroup meters;
+    private volatile List<Reading> readings;
+
+    KeyGauges(MeterGroup meters, List<Reading> first) {
+        this.meters = meters;
+        this.readings = first;
+        for (int i = 0; i < first.size(); i++) {
+            int index = i;
+            Reading reading = first.get(i);
+            String[] tags =
+                    reading.quantile().isEmpty() ? new String[0] : new String[] {"quantile", reading.quantile()};
+            meters.gauge(
+                    reading.name(),
+                    reading.description(),
+                    () -> readings.get(index).value(),
+                    tags);
+        }
+    }
+
+    /** Reads every statistic that the summary keeps. With no quantiles asked for, a few usual ones are read. */
+    static List<Reading> read(Summary summary, double[] askedQuantiles) {
+        Statistics kept = summary.statistics();
+        List<Reading> readings = new ArrayList<>();
+        readings.add(reading("count", "Events", (double) summary.count()));
+        readings.add(reading("sum", "Sum of the values", summary.sum()));
+        readings.add(reading("min", "Lowest value", summary.min()));
+        readings.add(reading("max", "Highest value", summary.max()));
+        readings.add(reading("mean", "Mean value", summary.mean()));
+        if (kept.hasVariance()) {
+            readings.add(reading("stddev", "Sample standard deviation", summary.sampleStdDev()));
+        }
+        if (kept.hasLast()) {
+            readings.add(reading("last", "Latest value", summary.lastValue()));
+        }
+        if (kept.distinct().isPresent()) {
+            readings.add(reading("distinct", "Estimated distinct ids", (double) summary.distinctCount()));
+        }
+        if (askedQuantiles.length > 0
+                || kept.hasExactQuantiles()
+                || kept.quantileError().isPresent()) {
+            double[] qs = askedQuantiles.length > 0 ? askedQuantiles : DEFAULT_QUANTILES;
+            double[] values = summary.quantiles(qs);
+            for (int i = 0; i < qs.length; i++) {
+                String q = BigDecimal.valueOf(qs[i]).stripTrailingZeros().toPlainString();
+                readings.add(new Reading("upsum.top.quantile", "Value at a quantile, per top key", q, values[i]));
+            }
+        }
+        return readings;
+    }
+
+    /** Takes the new readings, unless they are of other statistics than these gauges stand for. */
+    boolean update(List<Reading> next) {
+        if (!names(next).equals(names(readings))) {
+            return false;
+        }
+        readings = next;
+        return true;
+    }
+
+    void remove() {
+        meters.remove();
+    }
+
+    private static List<String> names(List<Reading> readings) {
+        return readings.stream().map(Reading::name).toList();
+    }
+
+    private static Reading reading(String statistic, String description, double value) {
+        return new Reading("upsum.top." + statistic, description + ", per top key", "", value);
+    }
+}

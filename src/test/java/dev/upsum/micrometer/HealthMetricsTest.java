@@ -1,0 +1,108 @@
+package dev.upsum.micrometer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.upsum.Aggregator;
+import dev.upsum.Summary;
+import dev.upsum.TimeBuckets;
+import dev.upsum.TimeSeriesAggregator;
+import dev.upsum.WhenFull;
+import dev.upsum.flush.FlushException;
+import dev.upsum.flush.Flusher;
+import dev.upsum.flush.Sink;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+
+class HealthMetricsTest {
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+    @Test
+    void anAggregatorsKeysAndLossesAreScrapedEvenAfterTheBinderIsCollected() {
+        Aggregator<String> orders =
+                Aggregator.builder().maxKeys(2, WhenFull.FOLD).skipNonFinite().build();
+        HealthMetrics.ofAggregator("orders \"EU\"\n", orders::stats).bindTo(registry);
+        for (String key : new String[] {"a", "b", "c", "d", "e"}) {
+            orders.increment(key);
+        }
+        orders.offer("a", Double.NaN);
+        System.gc();
+
+        Map<String, Double> health = new Scrape(registry).named("orders \"EU\"\n");
+
+        assertThat(health)
+                .hasSize(6)
+                .containsEntry("upsum_aggregator_keys", 2.0)
+                .containsEntry("upsum_aggregator_hot_keys", 0.0)
+                .containsEntry("upsum_aggregator_folded_total", 3.0)
+                .containsEntry("upsum_aggregator_skipped_total", 1.0)
+                .containsEntry("upsum_aggregator_expired_total", 0.0);
+        assertThat(health.get("upsum_aggregator_memory_bytes")).isPositive();
+    }
+
+    @Test
+    void aggregatorsOfDifferentKindsShareARegistryAndLeaveItWhenClosed() {
+        TimeSeriesAggregator<String> series = Aggregator.builder()
+                .buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)).retain(Duration.ofHours(1)));
+        series.at(Instant.EPOCH).increment("too late");
+        HealthMetrics seriesHealth = HealthMetrics.ofAggregator("series", series::stats);
+        seriesHealth.bindTo(registry);
+        HealthMetrics.ofAggregator("longs", Aggregator.builder().buildForLongKeys()::stats)
+                .bindTo(registry);
+
+        assertThat(new Scrape(registry).by("name", "upsum_aggregator_expired_total"))
+                .isEqualTo(Map.of("series", 1.0, "longs", 0.0));
+
+        seriesHealth.close();
+        assertThat(new Scrape(registry).named("series")).isEmpty();
+        assertThat(new Scrape(registry).named("longs")).hasSize(6);
+    }
+
+    @Test
+    void anOutageShowsAsAPendingBatchAndAGrowingAgeUntilTheSinkRecovers() {
+        Aggregator<String> orders = Aggregator.builder().build();
+        AtomicBoolean down = new AtomicBoolean(true);
+        Sink<String, Summary> sink = batch -> {
+            if (down.get()) {
+                throw new IOException("the sink is down");
+            }
+        };
+        try (Flusher<String, Summary> flusher = Flusher.builder(orders, sink)
+                .every(Duration.ofHours(1))
+                .backoff(Duration.ofMillis(10), Duration.ofMillis(10))
+                .start()) {
+            HealthMetrics.ofFlusher("orders", flusher).bindTo(registry);
+            orders.increment("a");
+            orders.increment("b");
+
+            assertThatThrownBy(() -> flusher.flush(Duration.ofMillis(200))).isInstanceOf(FlushException.class);
+            Map<String, Double> outage = new Scrape(registry).named("orders");
+            down.set(false);
+            Instant beforeRecovery = Instant.now();
+            flusher.flush();
+            Map<String, Double> recovered = new Scrape(registry).named("orders");
+            double secondsSinceRecovery =
+                    Duration.between(beforeRecovery, Instant.now()).toNanos() / 1e9;
+
+            assertThat(outage)
+                    .containsEntry("upsum_flusher_pending_batches", 1.0)
+                    .containsEntry("upsum_flusher_pending_keys", 2.0)
+                    .containsEntry("upsum_flusher_delivered_batches_total", 0.0);
+            assertThat(outage.get("upsum_flusher_consecutive_failures")).isPositive();
+            assertThat(outage.get("upsum_flusher_last_success_age_seconds")).isPositive();
+            assertThat(recovered)
+                    .containsEntry("upsum_flusher_pending_batches", 0.0)
+                    .containsEntry("upsum_flusher_pending_keys", 0.0)
+                    .containsEntry("upsum_flusher_consecutive_failures", 0.0)
+                    .containsEntry("upsum_flusher_delivered_batches_total", 1.0);
+            assertThat(recovered.get("upsum_flusher_failures_total")).isPositive();
+            assertThat(recovered.get("upsum_flusher_last_success_age_seconds")).isBetween(0.0, secondsSinceRecovery);
+        }
+    }
+}
