@@ -13,8 +13,11 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
 import java.time.Instant;
+import java.time.temporal.ChronoField;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,20 +28,8 @@ import org.jspecify.annotations.Nullable;
  * that no events could produce {@link IllegalArgumentException}.
  */
 public final class SummaryParts {
-    private static final BigDecimal SCALE = new BigDecimal(0x1p64);
-    private static final BigDecimal SCALE_FROM = new BigDecimal(0x1p1000);
-
-    /** Receives a bin of a quantile sketch. */
-    @FunctionalInterface
-    public interface BinVisitor {
-        /**
-         * Takes one bin.
-         *
-         * @param bin its number, which sorts as the values do and is the same in every JVM and release
-         * @param value a value within the sketch's relative error of each event in it
-         */
-        void visit(int bin, double value, long count);
-    }
+    private static final BigDecimal SCALE = BigDecimal.valueOf(2).pow(64);
+    private static final BigDecimal SCALE_FROM = BigDecimal.valueOf(2).pow(1000);
 
     private final Statistics statistics;
     private final Layout layout;
@@ -69,13 +60,23 @@ public final class SummaryParts {
         return Readings.variance(summary.statistics.layout, summary.state, 1);
     }
 
-    /** Visits the filled bins of the quantile sketch, lowest first. */
-    public static void forEachBin(Summary summary, BinVisitor visitor) {
-        BinsKind bins = kept(summary.statistics.layout.bins, summary.statistics, "quantile sketch");
+    /**
+     * The number of events in each filled bin of the quantile sketch, in a new map. Bins sort as their values do, and are the
+     * same in every JVM and release.
+     */
+    public static SortedMap<Integer, Long> bins(Summary summary) {
+        BinsKind kind = kept(summary.statistics.layout.bins, summary.statistics, "quantile sketch");
         Object sketch = summary.state.refs[summary.statistics.layout.quantilesRef];
+        SortedMap<Integer, Long> bins = new TreeMap<>();
         if (sketch != null) {
-            bins.forEachBin(sketch, (bin, count) -> visitor.visit(bin, bins.valueOf(bin), count));
+            kind.forEachBin(sketch, bins::put);
         }
+        return bins;
+    }
+
+    /** A value within the sketch's relative error of every event in one of its {@link #bins}. */
+    public static double binValue(Statistics statistics, int bin) {
+        return kept(statistics.layout.bins, statistics, "quantile sketch").valueOf(bin);
     }
 
     /** The union of a summary's ids and those of stored {@link Summary#hllBytes()}, in the same format. */
@@ -161,7 +162,7 @@ public final class SummaryParts {
             throw new IllegalArgumentException("the last value must be between min and max, but was " + value);
         }
         state.words[layout.latestAt + Latest.MILLIS] = time.toEpochMilli();
-        state.words[layout.latestAt + Latest.NANOS_OF_MILLI] = time.getNano() % 1_000_000;
+        state.words[layout.latestAt + Latest.NANOS_OF_MILLI] = time.get(ChronoField.NANO_OF_SECOND) % 1_000_000;
         set(layout.latestAt + Latest.VALUE, value + 0.0);
         hasLast = true;
         return this;

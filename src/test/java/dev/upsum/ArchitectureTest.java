@@ -101,7 +101,7 @@ class ArchitectureTest {
         assertThat(LIBRARY.that(API))
                 .filteredOn(JavaClass::isInterface)
                 .extracting(JavaClass::getSimpleName)
-                .isSubsetOf("Recorder", "Drainable", "Aggregate", "Sink");
+                .isSubsetOf("Recorder", "Drainable", "Aggregate", "Sink", "Binder");
     }
 
     @Test

@@ -155,20 +155,17 @@ public final class Flusher<K, V> implements AutoCloseable {
     public void close() {
         refuseSink("close");
         closing.lock();
-        boolean interrupted = Thread.interrupted(); // a set flag would fail the spool's file channels
         try {
             if (phase == Phase.RUNNING) {
                 closeOnce();
             }
         } finally {
             closing.unlock();
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 
     private void closeOnce() {
+        boolean interrupted = Thread.interrupted(); // a set flag would fail the spool's file channels
         long deadline = System.nanoTime() + closeNanos;
         update(() -> {
             phase = Phase.CLOSING;
@@ -180,7 +177,7 @@ public final class Flusher<K, V> implements AutoCloseable {
             failed("Cannot drain the aggregator", e);
         }
         spool();
-        boolean interrupted = awaitThread(deadline);
+        interrupted |= awaitThread(deadline);
         spool();
 
         update(() -> phase = Phase.CLOSED);

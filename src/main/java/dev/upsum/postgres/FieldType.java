@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
+import java.time.temporal.ChronoField;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,9 @@ final class FieldType {
         } else if (value instanceof LocalDate date) {
             return date.getYear() >= 1 && date.getYear() <= 9999;
         } else if (value instanceof Instant time) {
-            return !time.isBefore(FIRST_INSTANT) && !time.isAfter(LAST_INSTANT) && time.getNano() % 1_000 == 0;
+            return !time.isBefore(FIRST_INSTANT)
+                    && !time.isAfter(LAST_INSTANT)
+                    && time.get(ChronoField.NANO_OF_SECOND) % 1_000 == 0;
         }
         return true;
     }
@@ -81,6 +84,7 @@ final class FieldType {
         } else if (time.isAfter(LAST_INSTANT)) {
             return "infinity";
         }
-        return time.plusNanos(Math.floorMod(-time.getNano(), 1_000)).toString();
+        return time.plusNanos(Math.floorMod(-time.get(ChronoField.NANO_OF_SECOND), 1_000))
+                .toString();
     }
 }

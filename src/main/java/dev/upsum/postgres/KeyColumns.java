@@ -124,7 +124,8 @@ final class KeyColumns<K> {
             Object value = key.get(i);
             if (inAnyBucket && i == fields.size() - 1) {
                 continue;
-            } else if (value == null) {
+            }
+            if (value == null) {
                 condition.add(indexed(column, column.quoted()) + " IS NULL");
             } else {
                 condition.add(indexed(column, column.quoted()) + " = " + indexed(column, "?::" + column.type()));

@@ -178,9 +178,9 @@ final class StatColumns {
         StringJoiner bins = new StringJoiner(",", "{", "}");
         StringJoiner binValues = new StringJoiner(",", "{", "}");
         StringJoiner counts = new StringJoiner(",", "{", "}");
-        SummaryParts.forEachBin(summary, (bin, value, count) -> {
+        SummaryParts.bins(summary).forEach((bin, count) -> {
             bins.add(Integer.toString(bin));
-            binValues.add(Double.toString(value));
+            binValues.add(Double.toString(SummaryParts.binValue(summary.statistics(), bin)));
             counts.add(Long.toString(count));
         });
         values.add(bins.toString());

@@ -122,6 +122,7 @@ final class TotalsWriter<K> {
     /** The upsert leaves the stored sketches as they are, but locks their rows: nobody can come between read and write. */
     private void upsertThenUniteHlls(Connection connection, List<Delta> chunk, List<Object> arrays)
             throws SQLException {
+        @SuppressWarnings("ArrayRecordComponent") // never compared
         record Locked(RowKey key, long partition, String place, byte[] hll) {}
         Map<RowKey, Summary> added = new TreeMap<>();
         chunk.forEach(delta -> added.put(delta.key(), delta.summary()));

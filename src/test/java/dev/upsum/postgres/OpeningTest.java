@@ -104,6 +104,22 @@ class OpeningTest {
     }
 
     @Test
+    void otherTimeBucketsAreRefusedAtOpen() {
+        PostgresStoreBuilder<Bucket<String>> series = PostgresStore.builder(
+                        database.dataSource, "t", KeyCodec.bucketed(KeyCodec.strings()))
+                .createTable();
+        TimeBuckets minutes = TimeBuckets.of(Duration.ofMinutes(1));
+        series.open(Aggregator.builder().buildTimeSeries(minutes));
+        series.open(Aggregator.builder().buildTimeSeries(minutes.retain(Duration.ofDays(1))));
+        series.open(Aggregator.builder().build());
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(
+                        () -> series.open(Aggregator.builder().buildTimeSeries(TimeBuckets.of(Duration.ofHours(1)))))
+                .withMessageContaining("buckets PT1M");
+    }
+
+    @Test
     void aTableOfAnotherShapeIsRefusedAtOpen() {
         PostgresStore.builder(database.dataSource, "longs", KeyCodec.longs())
                 .createTable()

@@ -71,7 +71,7 @@ final class Workers {
             while (System.in.available() == 0) {
                 for (int i = 0; i < 50; i++) {
                     long key = random.nextInt(1 + random.nextInt(40));
-                    long value = random.nextInt(2_000) - 1_000;
+                    long value = random.nextLong(-1_000, 1_000);
                     long id = random.nextInt(50_000);
                     events.offerWithId(key, (double) value, id);
                     detail.write(key + "\t" + value + "\t" + id + "\n");
