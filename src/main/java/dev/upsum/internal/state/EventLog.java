@@ -15,7 +15,7 @@ final class EventLog {
     /** A log with fewer events is never sorted, and a merge copies it: a shared block would outweigh its events. */
     private static final int TINY = 64;
 
-    private static final int TAIL_SHARE = 32;
+    private static final int TAIL_SHARE = 16;
     private static final int SHORTEST_TAIL = 32;
     private static final int LONGEST_TAIL = 2048;
     private static final int FULL_BLOCK = 16_384;
