@@ -249,8 +249,7 @@ final class Stripes {
             int stripe = taken.nextClearBit(0);
             if (stripe < budget) {
                 if (stripe == owners.size()) {
-                    addPagesIfNeeded(stripe);
-                    owners.add(null);
+                    addStripe(stripe);
                 }
                 setOwner(stripe, new Owner(stripe, segment, slot, count, System.nanoTime()));
             }
@@ -270,19 +269,20 @@ final class Stripes {
         }
     }
 
-    private void addPagesIfNeeded(int stripe) {
-        if (stripe / PAGE_ROWS * laneCount < pages.length) {
-            return;
-        }
-        Rows[] more = Arrays.copyOf(pages, pages.length + laneCount);
-        int width = format.blank.length;
-        for (int i = pages.length; i < more.length; i++) {
-            more[i] = new Rows(format, width, width, format.refCount, PAGE_ROWS, PADDING_WORDS, 2 * PADDING_WORDS);
-            for (int row = 0; row < PAGE_ROWS; row++) {
-                more[i].clear(row);
-                more[i].unlock(row);
+    /** Readies the sub-rows of a stripe that has never been used. */
+    private void addStripe(int stripe) {
+        if (stripe / PAGE_ROWS * laneCount == pages.length) {
+            Rows[] more = Arrays.copyOf(pages, pages.length + laneCount);
+            int width = format.blank.length;
+            for (int i = pages.length; i < more.length; i++) {
+                more[i] = new Rows(format, width, width, format.refCount, PAGE_ROWS, PADDING_WORDS, 2 * PADDING_WORDS);
             }
+            pages = more;
         }
-        pages = more;
+        for (int lane = 0; lane < laneCount; lane++) {
+            page(stripe, lane).clear(stripe % PAGE_ROWS);
+            page(stripe, lane).unlock(stripe % PAGE_ROWS);
+        }
+        owners.add(null);
     }
 }
