@@ -75,6 +75,6 @@ public final class Aggregator<K> extends AbstractAggregator<K, Summary> implemen
      * @throws NullPointerException if the key is null
      */
     public Summary remove(K key) {
-        return engine.finish(engine.remove(KeyShape.wordOf(key), key));
+        return engine.remove(KeyShape.wordOf(key), key);
     }
 }

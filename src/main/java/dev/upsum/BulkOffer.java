@@ -1,6 +1,5 @@
 package dev.upsum;
 
-import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.Table;
 import java.util.HashSet;
 import java.util.Objects;
@@ -9,9 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One call of {@code offerAll}. Whatever could refuse it is checked before the first event is recorded. */
 final class BulkOffer {
-    /** Enough cache misses to keep the memory system busy, and few enough rows to stay in the first-level cache. */
-    private static final int PREFETCHED = 64;
-
     private static final long[] NO_LONGS = {};
 
     private final Intake<?> intake;
@@ -21,7 +17,7 @@ final class BulkOffer {
     private final int from;
     private final int to;
     private final long millis;
-    private int held;
+    private int valuesSpent;
 
     private BulkOffer(
             Intake<?> intake, long[] longKeys, Object @Nullable [] objectKeys, double[] values, int from, int to) {
@@ -56,7 +52,7 @@ final class BulkOffer {
                 record();
             }
         } finally {
-            engine.values.release(finite - held);
+            engine.values.release(finite - valuesSpent);
         }
         if (finite < to - from) {
             engine.skipped.add(to - from - finite);
@@ -92,24 +88,25 @@ final class BulkOffer {
     }
 
     private void record() {
+        Table table = intake.engine.existingTable(millis);
+        boolean prefetches = table != null && table.isLarge();
+        long[] hashCodes = prefetches && objectKeys != null ? new long[Table.BATCH] : NO_LONGS;
         for (int start = from, end; start < to; start = end) {
-            end = start + Math.min(PREFETCHED, to - start);
-            Table table = intake.engine.existingTable(millis);
-            for (int i = start; table != null && i < end; i++) {
-                table.prefetch(word(i));
+            end = start + Math.min(Table.BATCH, to - start);
+            if (table != null && prefetches && objectKeys == null) {
+                table.prefetch(longKeys, start, end);
+            } else if (table != null && prefetches) {
+                for (int i = start; i < end; i++) {
+                    hashCodes[i - start] = word(i);
+                }
+                table.prefetch(hashCodes, 0, end - start);
             }
             for (int i = start; i < end; i++) {
-                if (Double.isFinite(values[i]) && record(word(i), key(i), values[i])) {
-                    held++;
+                if (Double.isFinite(values[i]) && intake.applyPrefetched(word(i), key(i), values[i], millis)) {
+                    valuesSpent++;
                 }
             }
         }
-    }
-
-    private boolean record(long word, @Nullable Object key, double offered) {
-        long whole = Values.wholeOf(offered);
-        double value = Values.normalized(offered);
-        return intake.tryPlain(word, key, whole, value) || intake.apply(word, key, whole, value, false, 0, millis, 0);
     }
 
     private long word(int i) {

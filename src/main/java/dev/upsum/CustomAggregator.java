@@ -19,7 +19,7 @@ public final class CustomAggregator<K, T, R> extends AbstractAggregator<K, R> im
     private final Occupancy occupancy = new Occupancy();
 
     CustomAggregator(CustomAlgebra<T, ?, R> algebra, Options options) {
-        super(new Engine<>(algebra, new KeyShape.Any<>(), options, false));
+        super(new Engine<>(algebra, new KeyShape.Any<>(), options, false, null));
         this.adding = algebra.rows.adding;
     }
 
@@ -47,7 +47,7 @@ public final class CustomAggregator<K, T, R> extends AbstractAggregator<K, R> im
 
     /** Takes the key out, and returns what {@link #get} would have. The key is gone even if the aggregate throws. */
     public R remove(K key) {
-        return occupancy.inside(() -> engine.finish(engine.remove(KeyShape.wordOf(key), key)));
+        return occupancy.inside(() -> engine.remove(KeyShape.wordOf(key), key));
     }
 
     @Override

@@ -59,7 +59,7 @@ public final class DrainLease<K, V> implements AutoCloseable {
 
     /** About how many keys the next drain would take. */
     public long undrainedKeys() {
-        return aggregator == null ? source.snapshot().size() : aggregator.engine.timeline.generation.undrainedKeys();
+        return aggregator == null ? source.snapshot().size() : aggregator.engine.undrainedKeys();
     }
 
     /** Gives the lease up. Later calls do nothing. */

@@ -7,8 +7,11 @@ import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.Table.Outcome;
 import dev.upsum.internal.table.Table.Target;
 import dev.upsum.internal.table.Update;
+import dev.upsum.internal.table.WriteBuffer;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,11 +45,13 @@ final class Engine<K, V> {
     private final ReentrantLock admitting = new ReentrantLock();
 
     private final LongAdder folded = new LongAdder();
+    private final @Nullable WriteBuffer buffer;
     private final Shape shape;
     private final boolean narrow;
     private final boolean rejects;
 
-    Engine(Algebra<V> algebra, KeyShape<K> keyShape, Options options, boolean narrow) {
+    Engine(Algebra<V> algebra, KeyShape<K> keyShape, Options options, boolean narrow, @Nullable WriteBuffer buffer) {
+        this.buffer = buffer;
         this.algebra = algebra;
         this.keyShape = keyShape;
         this.options = options;
@@ -177,37 +182,51 @@ final class Engine<K, V> {
         return buckets == null ? timeline.untimed : slice == null ? null : slice.table();
     }
 
+    /** Runs a read with every returned offer in the tables, and none going round them. */
+    private <T> T settled(Supplier<T> read) {
+        if (buffer == null) {
+            return read.get();
+        }
+        try {
+            buffer.shut();
+            return read.get();
+        } finally {
+            buffer.release();
+        }
+    }
+
     V read(K key, boolean withRetained) {
-        Table table = existingTable(keyShape.millis(key));
-        return finish(table == null ? null : table.read(keyShape.word(key), keyShape.object(key), withRetained));
+        long word = keyShape.word(key);
+        return algebra.finish(settled(() -> {
+            Table table = existingTable(keyShape.millis(key));
+            Row state = table == null ? null : table.read(word, keyShape.object(key), withRetained);
+            return state == null ? algebra.format.newRow() : state;
+        }));
     }
 
-    V finish(@Nullable Row state) {
-        return algebra.finish(state == null ? algebra.format.newRow() : state);
-    }
-
-    /** Takes a key from every bucket, and returns its state. */
-    Row remove(long word, @Nullable Object key) {
+    /** Takes a key from every bucket. */
+    V remove(long word, @Nullable Object key) {
         retention.expire();
-        Row removed = algebra.format.newRow();
-        withKeysHeld(() -> {
-            for (Slice slice : timeline.all()) {
-                Row state = slice.table().remove(word, key);
-                if (state != null) {
-                    algebra.format.absorb(removed, state);
+        Row removed = settled(() -> {
+            Row all = algebra.format.newRow();
+            withKeysHeld(() -> {
+                for (Slice slice : timeline.all()) {
+                    Row state = slice.table().remove(word, key);
+                    if (state != null) {
+                        algebra.format.absorb(all, state);
+                    }
                 }
-            }
+            });
+            return all;
         });
         values.release(removed.count());
-        return removed;
+        return algebra.finish(removed);
     }
 
     Snapshot<K, V> snapshot() {
-        Harvest<K, V> harvest = new Harvest<>(algebra, keyShape, size());
-        for (Slice slice : timeline.all()) {
-            slice.table().copyTo(harvest.of(slice));
-        }
-        return harvest.toSnapshot(options.bucketsLabel());
+        retention.expire();
+        return settled(() -> harvest(timeline, timeline.generation.keys(), Table::copyTo))
+                .toSnapshot(options.bucketsLabel());
     }
 
     Snapshot<K, V> drain(boolean byLeaseHolder) {
@@ -218,21 +237,33 @@ final class Engine<K, V> {
                         + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
             }
             retention.expire();
-            Timeline old = timeline;
-            Harvest<K, V> harvest = new Harvest<>(algebra, keyShape, old.generation.undrainedKeys());
-            if (options.retainsDrained()) {
-                old.all().forEach(slice -> slice.table().drainTo(harvest.of(slice)));
-            } else {
-                Timeline next = new Timeline(shape, options.buckets() == null ? old.generation.keys() : 0, narrow);
-                withKeysHeld(() -> timeline = next);
-                old.seal();
-                old.all().forEach(slice -> slice.table().close(harvest.of(slice), harvest));
-                values.release(harvest.events());
-            }
-            return harvest.toSnapshot(options.bucketsLabel());
+            Harvest<K, V> drained = options.retainsDrained()
+                    ? settled(() -> harvest(timeline, timeline.generation.undrainedKeys(), Table::drainTo))
+                    : drainWhole(settled(this::swapTimeline));
+            return drained.toSnapshot(options.bucketsLabel());
         } finally {
             draining.unlock();
         }
+    }
+
+    private Timeline swapTimeline() {
+        Timeline old = timeline;
+        Timeline next = new Timeline(shape, options.buckets() == null ? old.generation.keys() : 0, narrow);
+        withKeysHeld(() -> timeline = next);
+        old.seal();
+        return old;
+    }
+
+    private Harvest<K, V> drainWhole(Timeline old) {
+        Harvest<K, V> drained = harvest(old, old.generation.keys(), (table, into) -> table.close(into, into));
+        values.release(drained.events());
+        return drained;
+    }
+
+    private Harvest<K, V> harvest(Timeline from, long expectedKeys, BiConsumer<Table, Table.Visitor> walk) {
+        Harvest<K, V> harvest = new Harvest<>(algebra, keyShape, expectedKeys);
+        from.all().forEach(slice -> walk.accept(slice.table(), harvest.of(slice)));
+        return harvest;
     }
 
     void setLeased(boolean lease) {
@@ -250,7 +281,11 @@ final class Engine<K, V> {
 
     long size() {
         retention.expire();
-        return timeline.generation.keys();
+        return settled(() -> timeline.generation.keys());
+    }
+
+    long undrainedKeys() {
+        return settled(() -> timeline.generation.undrainedKeys());
     }
 
     AggregatorStats stats() {

@@ -2,6 +2,11 @@ package dev.upsum;
 
 import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.state.Values;
+import dev.upsum.internal.table.Shape;
+import dev.upsum.internal.table.StripePool;
+import dev.upsum.internal.table.Table;
+import dev.upsum.internal.table.Update;
+import dev.upsum.internal.table.WriteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The way of a number into an engine of summaries, for long keys, object keys and time series alike. Thread-safe. */
@@ -13,27 +18,55 @@ final class Intake<K> {
     final Events events;
 
     private final boolean plain;
+    private final @Nullable WriteBuffer buffer;
 
     Intake(Statistics statistics, KeyShape<K> keyShape, Options options) {
         this.plain = statistics.layout.isPlain() && options.buckets() == null;
-        this.engine = new Engine<>(statistics.algebra, keyShape, options, plain && !keyShape.hasObject());
+        boolean plainLongs = plain && !keyShape.hasObject();
+        // A buffered event is applied on another call, so it must run no user code and be sure of a row.
+        boolean buffered = plainLongs && options.maxKeys() == Shape.UNLIMITED;
+        this.buffer = buffered ? new WriteBuffer(new BufferOutlet(), options.tuning()) : null;
+        this.engine = new Engine<>(statistics.algebra, keyShape, options, plainLongs, buffer);
         this.events = new Events(statistics, options);
     }
 
     void offer(long word, @Nullable Object key, long value) {
-        if (!tryPlain(word, key, value, (double) value)) {
+        if (!plain || !PlainAdd.takes(value)) {
             record(word, key, value, (double) value, false, 0, NOW, 0);
+        } else if (!tryShortcut(word, key, (double) value)) {
+            offerToTable(word, key, (double) value);
         }
     }
 
     void offer(long word, @Nullable Object key, double value) {
-        if (!Double.isFinite(value) || !tryPlain(word, key, Values.wholeOf(value), Values.normalized(value))) {
+        if (!plain || !Double.isFinite(value)) {
             offer(word, key, value, false, 0, NOW, 0);
+        } else if (!tryShortcut(word, key, value)) {
+            offerToTable(word, key, value);
         }
     }
 
-    boolean tryPlain(long word, @Nullable Object key, long whole, double value) {
-        return plain && engine.timeline.untimed.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value);
+    private boolean tryShortcut(long word, @Nullable Object key, double value) {
+        StripePool shortcuts = engine.timeline.stripes.shortcuts();
+        return shortcuts != null && shortcuts.tryUpdate(word, key, PlainAdd.INSTANCE, value);
+    }
+
+    private void offerToTable(long word, @Nullable Object key, double value) {
+        Table table = engine.timeline.untimed;
+        if (buffer != null && table.isLarge() && buffer.tryAdd(word, value)) {
+            return;
+        }
+        if (!table.tryUpdate(word, key, PlainAdd.INSTANCE, value)) {
+            apply(word, key, Values.wholeOf(value), Values.normalized(value), false, 0, 0, 0);
+        }
+    }
+
+    /** Records a finite value of a batch, with room already reserved. False if it was too late. */
+    boolean applyPrefetched(long word, @Nullable Object key, double value, long millis) {
+        return (plain
+                        && (engine.timeline.untimed.tryUpdate(word, key, PlainAdd.INSTANCE, value)
+                                || tryShortcut(word, key, value)))
+                || apply(word, key, Values.wholeOf(value), Values.normalized(value), false, 0, millis, 0);
     }
 
     void offer(long word, @Nullable Object key, double value, boolean hasId, long idHash, long millis, int nanos) {
@@ -72,7 +105,7 @@ final class Intake<K> {
     }
 
     /** As {@link #record}, with room already reserved. False if the event was too late. */
-    boolean apply(
+    private boolean apply(
             long word,
             @Nullable Object key,
             long whole,
@@ -82,12 +115,27 @@ final class Intake<K> {
             long millis,
             int nanos) {
         long hash = events.countedHash(idHash, whole, value);
-        return engine.update(word, key, events.update(hasId), 1, whole, value, hash, millis, nanos, null);
+        Update update = events.update(hasId);
+        StripePool shortcuts = plain || engine.options.buckets() != null ? null : engine.timeline.stripes.shortcuts();
+        return (shortcuts != null && shortcuts.tryUpdate(word, key, update, whole, value, hash, millis))
+                || engine.update(word, key, update, 1, whole, value, hash, millis, nanos, null);
     }
 
     long now() {
         return engine.options.buckets() == null
                 ? events.lastMillis()
                 : engine.options.clock().millis();
+    }
+
+    private final class BufferOutlet implements WriteBuffer.Outlet {
+        @Override
+        public void prefetch(long[] words, int from, int to) {
+            engine.timeline.untimed.prefetch(words, from, to);
+        }
+
+        @Override
+        public void update(long word, double value) {
+            applyPrefetched(word, null, value, 0);
+        }
     }
 }

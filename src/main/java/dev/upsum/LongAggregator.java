@@ -51,6 +51,6 @@ public final class LongAggregator extends AbstractAggregator<Long, Summary> impl
 
     /** Takes the key out, and returns what {@link #get} would have. No drain gets its events. */
     public Summary remove(long key) {
-        return engine.finish(engine.remove(key, null));
+        return engine.remove(key, null);
     }
 }

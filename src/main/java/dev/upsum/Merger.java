@@ -8,8 +8,6 @@ import java.util.Objects;
 
 /** One merge of a snapshot into an engine. Whatever could refuse it is checked before the first row changes. */
 final class Merger<K, V> {
-    private static final int PREFETCHED = 32;
-
     private final Engine<K, V> engine;
     private final Snapshot<K, V> partial;
     private final KeyShape<K> keyShape;
@@ -108,12 +106,13 @@ final class Merger<K, V> {
     }
 
     private void apply() {
-        for (int from = 0; from < partial.size(); from += PREFETCHED) {
-            int to = Math.min(partial.size(), from + PREFETCHED);
-            Table table = engine.timeline.untimed;
+        long[] words = new long[Table.BATCH];
+        for (int from = 0; from < partial.size(); from += Table.BATCH) {
+            int to = Math.min(partial.size(), from + Table.BATCH);
             for (int i = from; i < to; i++) {
-                table.prefetch(keyShape.word(partial.keys.get(i)));
+                words[i - from] = keyShape.word(partial.keys.get(i));
             }
+            engine.timeline.untimed.prefetch(words, 0, to - from);
             for (int i = from; i < to; i++) {
                 mergeRow(i);
             }

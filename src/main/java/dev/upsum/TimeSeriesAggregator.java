@@ -126,7 +126,7 @@ public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>,
 
     /** Takes the key out of every bucket, and returns what {@link #get(Object)} would have. */
     public Summary remove(K key) {
-        return engine.finish(engine.remove(KeyShape.wordOf(key), key));
+        return engine.remove(KeyShape.wordOf(key), key);
     }
 
     private TimeRange<K> range(Instant from, Instant to) {

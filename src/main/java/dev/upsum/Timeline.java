@@ -2,6 +2,7 @@ package dev.upsum;
 
 import dev.upsum.internal.table.Generation;
 import dev.upsum.internal.table.Shape;
+import dev.upsum.internal.table.Stripes;
 import dev.upsum.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,6 +27,7 @@ final class Timeline {
 
     final Generation generation;
     final Table untimed;
+    final Stripes stripes;
 
     private final ConcurrentSkipListMap<Long, Slice> slices = new ConcurrentSkipListMap<>();
     private final ReentrantLock lock = new ReentrantLock();
@@ -42,7 +44,8 @@ final class Timeline {
 
     Timeline(Shape shape, long expectedKeys, boolean narrow) {
         generation = new Generation(shape);
-        untimed = new Table(generation, expectedKeys, narrow);
+        untimed = new Table(generation, expectedKeys, narrow, true);
+        stripes = generation.stripes;
     }
 
     /** The open bucket that holds a time, if there is one. */
@@ -72,7 +75,7 @@ final class Timeline {
         try {
             Slice slice = slices.get(span.start());
             if (slice == null && !sealed) {
-                slice = new Slice(span.start(), span.end(), new Table(generation, 0, false));
+                slice = new Slice(span.start(), span.end(), new Table(generation, 0, false, false));
                 slices.put(span.start(), slice);
                 earliestEnd = Math.min(earliestEnd, span.end());
                 if (cache.length < Math.min(4L * sliceCount.incrementAndGet(), MOST_CACHED)) {

@@ -77,10 +77,10 @@ public final class Layout extends RowFormat {
 
     static void extend(long[] words, int at, double min, double max) {
         if (min < Double.longBitsToDouble(words[at + MIN])) {
-            words[at + MIN] = Double.doubleToRawLongBits(min);
+            words[at + MIN] = Double.doubleToRawLongBits(Values.normalized(min));
         }
         if (max > Double.longBitsToDouble(words[at + MAX])) {
-            words[at + MAX] = Double.doubleToRawLongBits(max);
+            words[at + MAX] = Double.doubleToRawLongBits(Values.normalized(max));
         }
     }
 

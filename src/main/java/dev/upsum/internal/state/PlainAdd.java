@@ -7,35 +7,43 @@ import dev.upsum.internal.table.QuickUpdate;
 public final class PlainAdd implements QuickUpdate {
     public static final PlainAdd INSTANCE = new PlainAdd();
 
+    /** From here on a double may be a rounded long, or may bring a sum near the end of its range. */
+    private static final long LIMIT = 1L << 53;
+
     private static final int SPARE = Layout.FIRST_OPTIONAL;
 
     private PlainAdd() {}
 
+    /** Whether the long can take this way: as a double it is still exact, and small enough for {@link #apply}. */
+    public static boolean takes(long value) {
+        return value > -LIMIT && value < LIMIT;
+    }
+
     @Override
-    public long apply(long[] words, int at, long control, long whole, double value) {
-        long sum = words[at + Layout.SUM];
+    public long apply(long[] words, int at, long control, double value) {
+        if (!(Math.abs(value) < LIMIT)) {
+            return control;
+        }
         if (Control.form(control) == Sums.LONG) {
-            if (!Values.isWhole(whole, value) || Sums.overflows(sum, whole)) {
+            long whole = (long) value;
+            if (!Values.isWhole(whole, value) || Sums.overflows(words[at + Layout.SUM], whole)) {
                 return control;
             }
-            words[at + Layout.SUM] = sum + whole;
-        } else if (Control.form(control) != Sums.COMPENSATED || !addCompensated(words, at, sum, value)) {
+            words[at + Layout.SUM] += whole;
+        } else if (Control.form(control) == Sums.COMPENSATED) {
+            addCompensated(words, at, value);
+        } else {
             return control;
         }
         Layout.extend(words, at, value, value);
         return Control.plusEvents(control, 1);
     }
 
-    private static boolean addCompensated(long[] words, int at, long sumBits, double value) {
-        // A larger value may be a rounded long, or may bring the sum near the end of its range.
-        if (Math.abs(value) >= 0x1p53) {
-            return false;
-        }
-        double sum = Double.longBitsToDouble(sumBits);
+    private static void addCompensated(long[] words, int at, double value) {
+        double sum = Double.longBitsToDouble(words[at + Layout.SUM]);
         double total = sum + value;
         double error = Double.longBitsToDouble(words[at + SPARE]) + Sums.roundingError(sum, value, total);
         words[at + Layout.SUM] = Double.doubleToRawLongBits(total);
         words[at + SPARE] = Double.doubleToRawLongBits(error);
-        return true;
     }
 }

@@ -48,28 +48,12 @@ public final class Control {
         return (control & ~FORM_MASK) | ((long) form << FORM_SHIFT);
     }
 
-    static long pointingAt(int stripe) {
-        return plusEvents(USED | STRIPED, stripe);
-    }
-
-    static int stripe(long control) {
-        return (int) count(control);
-    }
-
     static boolean has(long control, long flag) {
         return (control & flag) != 0;
     }
 
     static long read(long[] words, int at) {
         return (long) WORD.getVolatile(words, at);
-    }
-
-    /** A load that the compiler must keep, and that orders nothing. */
-    static void touch(long[] words, int at) {
-        // C2 drops a load whose result is unused, even an opaque one. Any rare value and harmless effect will do.
-        if (words[at] == 0x5DEECE66D1234567L) {
-            Thread.onSpinWait();
-        }
     }
 
     static boolean tryLock(long[] words, int at, long unlocked) {

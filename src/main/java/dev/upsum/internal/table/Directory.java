@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 class Directory {
     private static final VarHandle SEGMENT = MethodHandles.arrayElementVarHandle(Segment[].class);
     private static final int MAX_DEPTH = 24;
+    private static final int LARGE_SEGMENTS = 16;
 
     // A segment is rebuilt at the higher load, to the lower one. The dense pair keeps a 40-byte row under 64 bytes.
     private static final double DENSE_LOW = 0.64;
@@ -25,12 +26,19 @@ class Directory {
 
     private final ReentrantLock publishing = new ReentrantLock();
     private final int expectedRows;
+    private final boolean hasShortcuts;
+    private final int largeSegments;
     private volatile Segment[] segments;
 
-    Directory(Generation generation, long seed, long expectedKeys, boolean narrow) {
+    @SuppressWarnings("UnusedVariable")
+    private long sink;
+
+    Directory(Generation generation, long seed, long expectedKeys, boolean narrow, boolean hasShortcuts) {
+        this.hasShortcuts = hasShortcuts;
         this.shape = generation.shape;
         this.stripes = generation.stripes;
         this.seed = seed;
+        this.largeSegments = shape.tuning().eager() ? 2 : LARGE_SEGMENTS;
         int depth = 0;
         while (expectedKeys >> depth > shape.tuning().splitRows() && depth < MAX_DEPTH) {
             depth++;
@@ -38,14 +46,41 @@ class Directory {
         this.expectedRows = (int) (expectedKeys >> depth);
         Segment[] empty = new Segment[1 << depth];
         for (int i = 0; i < empty.length; i++) {
-            empty[i] = new Segment(shape, seed, depth, narrow, 1, 0);
+            empty[i] = new Segment(shape, seed, depth, narrow, hasShortcuts, 1, 0);
         }
         this.segments = empty;
     }
 
     final Segment segmentFor(long hash) {
         Segment[] current = segments;
-        return (Segment) SEGMENT.getAcquire(current, indexOf(hash, current));
+        return segmentAt(current, indexOf(hash, current));
+    }
+
+    /** Whether the rows are too many for the nearer caches. */
+    public final boolean isLarge() {
+        return segments.length >= largeSegments;
+    }
+
+    /** Starts loading the rows of these words, so that their cache misses overlap. */
+    public final void prefetch(long[] words, int from, int to) {
+        Segment[] current = segments;
+        long loaded = 0;
+        for (int i = from; i < to; i++) {
+            long hash = Segment.hash(words[i], seed);
+            loaded += segmentAt(current, indexOf(hash, current)).touch(hash);
+        }
+        // The compiler drops loads whose values nobody uses.
+        if (loaded == ~seed) {
+            sink = loaded;
+        }
+    }
+
+    final long directoryBytes() {
+        return 4L * segments.length;
+    }
+
+    private static Segment segmentAt(Segment[] segments, int index) {
+        return (Segment) SEGMENT.getAcquire(segments, index);
     }
 
     /** The segment that holds this hash now, locked. */
@@ -74,10 +109,6 @@ class Directory {
         }
     }
 
-    final int segmentCount() {
-        return segments.length;
-    }
-
     /** Replaces a locked segment, which holds {@code hash}, by one or two that suit the rows it has left. */
     final void rebuild(Segment old, long hash, boolean narrow) {
         int[] rows = survey(old);
@@ -98,7 +129,7 @@ class Directory {
                 int heirSlot = heir.adopt(old, slot);
                 long control = heir.words[heir.at(heirSlot)];
                 if (Control.has(control, Control.STRIPED)) {
-                    stripes.moved(Control.stripe(control), heir, heirSlot);
+                    stripes.moved(control, heir, heirSlot);
                 }
                 old.retire(slot);
             }
@@ -130,7 +161,7 @@ class Directory {
         int planned = Math.max(rows, Math.min(expectedRows - expectedRows / 8, 8 * rows));
         int capacity = (int) (planned / (roomy ? ROOMY_LOW : DENSE_LOW)) + 3;
         int mostUsed = Math.max(rows + 2, (int) (capacity * (roomy ? ROOMY_HIGH : DENSE_HIGH)));
-        return new Segment(shape, seed, depth, narrow, capacity, mostUsed);
+        return new Segment(shape, seed, depth, narrow, hasShortcuts, capacity, mostUsed);
     }
 
     private void deepenTo(int depth) {

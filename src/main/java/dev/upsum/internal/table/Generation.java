@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.LongAdder;
  */
 public final class Generation {
     final Shape shape;
-    final Stripes stripes;
+    public final Stripes stripes;
     final LockedRows lockedRows;
     /** Rows with events since the last drain. Kept only where rows outlive drains. */
     final LongAdder undrained = new LongAdder();

@@ -10,18 +10,28 @@ import org.jspecify.annotations.Nullable;
  * <p>Everything here is racy on purpose: a lost note only delays a stripe.
  */
 final class Heat {
-    private static final int SAMPLE_MASK = 63;
+    private static final int EVENTS_PER_SAMPLE = 64;
     /** About 34 ms, so a row needs some thousands of events a second. */
     private static final int MOMENT_SHIFT = 25;
 
+    private static final int DOMINANT_STREAK = 4;
     private static final int NOTES = 4096;
     private static final int THREAD_MASK = 0xFFF;
 
     private int @Nullable [] notes;
     private long firstThread;
+    private long lastHash;
+    private int streak;
 
     static boolean isSampled(long control) {
-        return (Control.count(control) & SAMPLE_MASK) == 0;
+        return (Control.count(control) & (EVENTS_PER_SAMPLE - 1)) == 0;
+    }
+
+    /** Whether one row has had all of the latest samples. */
+    boolean isDominant(long hash) {
+        streak = hash == lastHash ? streak + 1 : 0;
+        lastHash = hash;
+        return streak >= DOMINANT_STREAK;
     }
 
     boolean isContended(long hash) {

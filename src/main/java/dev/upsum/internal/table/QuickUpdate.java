@@ -6,5 +6,5 @@ package dev.upsum.internal.table;
  */
 public interface QuickUpdate {
     /** Returns the row's next control word, or {@code control} itself to decline, having changed nothing. */
-    long apply(long[] words, int at, long control, long whole, double value);
+    long apply(long[] words, int at, long control, double value);
 }

@@ -8,7 +8,7 @@ class Rows {
     final RowFormat format;
     final long[] words;
     final @Nullable Object[] refs;
-    /** Words from one row to the next. */
+    /** Words from one row to the next: the key's word, then the state. */
     final int width;
     /** References from one row to the next; the format's come first. */
     final int refWidth;
@@ -16,13 +16,13 @@ class Rows {
     private final int firstAt;
     private final int stateWords;
 
-    Rows(RowFormat format, int stateWords, int width, int refWidth, int rows, int firstAt, int spareWords) {
+    Rows(RowFormat format, int stateWords, int refWidth, int rows, int paddingWords) {
         this.format = format;
         this.stateWords = stateWords;
-        this.width = width;
+        this.width = stateWords + 1;
         this.refWidth = refWidth;
-        this.firstAt = firstAt;
-        this.words = new long[Math.multiplyExact(rows, width) + spareWords];
+        this.firstAt = paddingWords + 1;
+        this.words = new long[Math.multiplyExact(rows, width) + 2 * paddingWords];
         this.refs = refWidth == 0 ? Row.NO_REFS : new Object[rows * refWidth];
     }
 

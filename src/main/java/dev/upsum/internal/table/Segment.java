@@ -22,6 +22,8 @@ final class Segment extends Rows {
     final int depth;
     /** Whether its rows lack their last word. */
     final boolean narrow;
+    /** Whether a word and key name one of its rows and no other table's, as a {@link StripePool}'s shortcut needs. */
+    final boolean hasShortcuts;
 
     private final long seed;
     private final int mostUsed;
@@ -32,18 +34,27 @@ final class Segment extends Rows {
     int removed;
     boolean replaced;
 
-    Segment(Shape shape, long seed, int depth, boolean narrow, int capacity, int mostUsed) {
-        this(shape, seed, depth, narrow, capacity, mostUsed, shape.format().blank.length - (narrow ? 1 : 0));
-    }
-
-    private Segment(Shape shape, long seed, int depth, boolean narrow, int capacity, int mostUsed, int stateWords) {
-        super(shape.format(), stateWords, stateWords + 1, shape.refWidth(), capacity, 1, 0);
+    Segment(Shape shape, long seed, int depth, boolean narrow, boolean hasShortcuts, int capacity, int mostUsed) {
+        super(shape.format(), stateWords(shape, narrow), shape.refWidth(), capacity, 0);
+        this.hasShortcuts = hasShortcuts;
         this.seed = seed;
         this.depth = depth;
         this.narrow = narrow;
         this.capacity = capacity;
         this.mostUsed = mostUsed;
         this.objectKeys = shape.objectKeys();
+    }
+
+    /** One live row with no key. */
+    static Segment single(Shape shape, long seed) {
+        Segment single = new Segment(shape, seed, 0, false, false, 1, 0);
+        single.clear(0);
+        single.unlock(0);
+        return single;
+    }
+
+    private static int stateWords(Shape shape, boolean narrow) {
+        return shape.format().blank.length - (narrow ? 1 : 0);
     }
 
     /** The high half picks the segment and the low half the slot. */
@@ -89,13 +100,11 @@ final class Segment extends Rows {
         return number == Crowd.NOT_A_MEMBER ? ABSENT : find(hash(memberWord, seed), memberWord, null);
     }
 
-    /** Starts loading the lines that a probe for this hash is likely to read. */
-    void prefetch(long hash) {
+    /** Reads from the cache lines that a probe for this hash is likely to need. */
+    long touch(long hash) {
         int at = home(hash) * width;
         int last = words.length - 1;
-        Control.touch(words, at);
-        Control.touch(words, Math.min(at + 8, last));
-        Control.touch(words, Math.min(at + 16, last));
+        return words[at] + words[Math.min(at + 8, last)] + words[Math.min(at + 16, last)];
     }
 
     /** Whether a key fits, and the crowd that it may start. */
@@ -176,6 +185,10 @@ final class Segment extends Rows {
     /** The hash that picks the slot's segment. A crowd's members stay with it. */
     long routingHash(int slot) {
         return hash(objectKeys ? wordAt(slot) & 0xFFFFFFFFL : wordAt(slot), seed);
+    }
+
+    long hashAt(int slot) {
+        return hash(wordAt(slot), seed);
     }
 
     long wordAt(int slot) {

@@ -1,288 +1,291 @@
 package dev.upsum.internal.table;
 
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
-import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sub-rows of hot keys. A stripe has one sub-row in each lane, and a lane's sub-rows lie together in pages, so a
- * thread's hot keys stay dense in its own cache and need no padding each.
+ * Crushes hot rows into stripes, and folds them back. Thread-safe.
  *
- * <p>A striped row holds no events, only the number of its stripe. A writer locks its sub-row and then checks that the
- * row is unlocked and still points there. Whoever folds a stripe locks the row and then each sub-row. So either the
- * writer sees the row locked and backs off, or the folder waits for the writer and gets its event.
+ * <p>A striped row holds no events, only a pointer to its stripe in a {@link StripePool}. Writers lock one sub-row.
+ * Whoever reads or folds the stripe locks the row and then all of its sub-rows, and so sees one instant of it.
+ *
+ * <p>Pools never move. When the newest is too full for its shortcuts to work, a larger one is added, and the keys of
+ * the older ones are folded back, to be striped again if they stay hot.
  */
-final class Stripes {
-    private static final int PAGE_ROWS = 32;
-    private static final int PADDING_WORDS = 16;
-    private static final int SUB_ROW_BUDGET = 32_768;
+public final class Stripes {
+    private static final int FIRST_POOL_SIZE = 16;
+    private static final int POOL_GROWTH = 4;
+    private static final int POOL_SHIFT = 16;
+    private static final int MOST_SUB_ROWS = 65_536;
     /** Sub-rows with sketches take kilobytes each. */
-    private static final int SKETCH_SUB_ROW_BUDGET = 8_192;
+    private static final int MOST_SUB_ROWS_WITH_SKETCHES = 16_384;
 
     private static final long COOLING_NANOS = 1_000_000_000;
     private static final long HOT_NANOS_PER_EVENT = 2_000_000;
 
+    private final Shape shape;
     private final RowFormat format;
-    private final Tuning tuning;
     private final int laneCount;
-    private final int budget;
+    private final int largestPool;
     private final Heat heat = new Heat();
-    private final Lanes lanes;
+    private final ReentrantLock growing = new ReentrantLock();
 
-    /** Only ever grows. Page p of lane l is at p * laneCount + l. */
-    private volatile Rows[] pages = {};
-
+    private volatile StripeLedger[] ledgers = {};
+    private volatile @Nullable StripePool newest;
     private volatile long lastCooled = System.nanoTime();
 
-    /** Guards what follows. Nothing else is locked while it is held. */
-    private final ReentrantLock lock = new ReentrantLock();
-
-    private final BitSet taken = new BitSet(0);
-    private final List<@Nullable Owner> owners = new ArrayList<>();
-
-    /** The row that points at a stripe, and the stripe's count at a time. */
-    private record Owner(int stripe, Segment segment, int slot, long count, long nanoTime) {}
-
     Stripes(Shape shape) {
-        format = shape.format();
-        tuning = shape.tuning();
-        laneCount = tuning.lanes();
-        lanes = new Lanes(laneCount);
-        budget = (format.refCount == 0 ? SUB_ROW_BUDGET : SKETCH_SUB_ROW_BUDGET) / laneCount;
+        this.shape = shape;
+        this.format = shape.format();
+        this.laneCount = shape.tuning().lanes();
+        this.largestPool = (format.refCount == 0 ? MOST_SUB_ROWS : MOST_SUB_ROWS_WITH_SKETCHES) / laneCount;
     }
 
-    /** The calling thread's page for the stripe that {@code pointer} names. */
-    Rows page(long pointer) {
-        return page(Control.stripe(pointer), lanes.current());
+    /** Where hot keys have their shortcuts. Null until a key has been hot. */
+    public @Nullable StripePool shortcuts() {
+        return newest;
     }
 
-    static int row(long pointer) {
-        return Control.stripe(pointer) & (PAGE_ROWS - 1);
+    StripePool pool(long pointer) {
+        return ledger(pointer).pool;
     }
 
-    private Rows page(int stripe, int lane) {
-        return pages[(stripe >>> Integer.numberOfTrailingZeros(PAGE_ROWS)) * laneCount + lane];
+    static int stripe(long pointer) {
+        return (int) Control.count(pointer) & ((1 << POOL_SHIFT) - 1);
     }
 
-    /** Locks a sub-row for writing, and returns its control word from before; or zero, if the caller must try again. */
-    long tryEnter(long[] subWords, int subAt, long[] words, int at, long pointer) {
-        long control = Control.read(subWords, subAt) & ~Control.LOCKED;
-        if (!Control.tryLock(subWords, subAt, control)) {
-            lanes.change();
-            return 0;
+    private StripeLedger ledger(long pointer) {
+        return ledgers[(int) Control.count(pointer) >> POOL_SHIFT];
+    }
+
+    private static long pointer(int pool, int stripe) {
+        return Control.plusEvents(Control.USED | Control.STRIPED, (long) pool << POOL_SHIFT | stripe);
+    }
+
+    /** Called after a sampled update of an unstriped row, which the caller no longer holds. */
+    void stripeIfHot(Segment segment, int slot) {
+        if (!format.mayStripe()) {
+            return;
         }
-        if (Control.read(words, at) != pointer) {
-            Control.publish(subWords, subAt, control);
-            return 0;
+        try {
+            long hash = segment.hashAt(slot);
+            boolean contended = shape.tuning().eager() || heat.isContended(hash);
+            // A row that takes nearly every event gains from the shortcut alone, but is not worth a larger pool.
+            if (contended || (format.refCount == 0 && heat.isDominant(hash))) {
+                coolIfDue();
+                addPoolIfNeeded(contended);
+                stripe(segment, slot);
+            }
+        } catch (OutOfMemoryError noRoomForStripes) {
+            // The event is in, so its offer must not fail. The key is only slower without a stripe.
         }
-        return control;
     }
 
-    /** Called after an update of an unstriped row, whose control word was {@code before}. */
-    void stripeIfHot(Segment segment, int slot, long hash, long before) {
-        boolean sampled = Heat.isSampled(before) && Control.count(before) > 0;
-        if (format.mayStripe() && (tuning.eager() || (sampled && heat.isContended(hash)))) {
-            coolIfDue();
-            stripe(segment, slot);
+    private void addPoolIfNeeded(boolean mayGrow) {
+        StripeLedger[] before = ledgers;
+        StripeLedger last = before.length == 0 ? null : before[before.length - 1];
+        if ((last != null && !(mayGrow && last.isFull() && last.pool.size < largestPool)) || !growing.tryLock()) {
+            return;
         }
+        try {
+            if (ledgers.length > before.length) {
+                return;
+            }
+            int size = last == null ? FIRST_POOL_SIZE : Math.min(POOL_GROWTH * last.pool.size, largestPool);
+            StripePool pool = new StripePool(shape, new Lanes(laneCount), size);
+            StripeLedger[] more = Arrays.copyOf(before, before.length + 1);
+            more[before.length] = new StripeLedger(pool, size == largestPool ? size * 3 / 4 : size / 4);
+            ledgers = more;
+            newest = pool;
+        } finally {
+            growing.unlock();
+        }
+        coolAll();
     }
 
     private void stripe(Segment segment, int slot) {
-        if (!segment.lock(slot)) {
+        StripeLedger[] current = ledgers;
+        if (current.length == 0 || current[current.length - 1].isFull() || !segment.lock(slot)) {
             return;
         }
         try {
             long control = segment.control(slot);
-            if (Control.has(control, Control.STRIPED) || Control.count(control) == 0) {
-                return;
-            }
-            Row state = segment.peek(slot);
-            int stripe = allocate(segment, slot, state.count());
-            if (stripe < budget) {
-                long pointer = Control.pointingAt(stripe);
-                Rows page = page(pointer);
-                page.lock(row(pointer));
-                page.put(row(pointer), state);
-                page.unlock(row(pointer));
-                segment.clear(slot);
-                Control.publish(segment.words, segment.at(slot), pointer | Control.LOCKED);
+            if (!Control.has(control, Control.STRIPED) && Control.count(control) > 0) {
+                moveToStripe(segment, slot, current[current.length - 1], current.length - 1);
             }
         } finally {
             segment.unlock(slot);
         }
     }
 
+    private void moveToStripe(Segment segment, int slot, StripeLedger ledger, int poolNumber) {
+        StripePool pool = ledger.pool;
+        Row state = segment.peek(slot);
+        boolean shortcut = segment.hasShortcuts;
+        int stripe = ledger.allocate(pool.home(shortcut ? segment.wordAt(slot) : segment.hashAt(slot)), segment, slot);
+        if (stripe == StripeLedger.FULL) {
+            return;
+        }
+        ledger.countThen[stripe] = state.count();
+        ledger.nanosThen[stripe] = System.nanoTime();
+        int ownRow = pool.ownRow(stripe);
+        for (int lane = 0; lane < laneCount; lane++) {
+            int row = pool.row(stripe, lane);
+            pool.assign(row, shortcut ? segment.wordAt(slot) : pool.wordThatMisses(stripe), segment.keyAt(slot));
+            if (row == ownRow) {
+                pool.put(row, state);
+            }
+            pool.unlock(row);
+        }
+        segment.clear(slot);
+        Control.publish(segment.words, segment.at(slot), pointer(poolNumber, stripe) | Control.LOCKED);
+    }
+
     /** A copy of all events of a stripe whose row is locked. */
     Row copy(long pointer) {
-        Row all = format.newRow();
-        int row = row(pointer);
-        for (int lane = 0; lane < laneCount; lane++) {
-            Rows page = page(Control.stripe(pointer), lane);
-            page.lock(row);
-            try {
-                format.merge(all, page.peek(row));
-            } finally {
-                page.unlock(row);
-            }
+        lockLanes(pointer);
+        try {
+            return copyLanes(pointer);
+        } finally {
+            unlockLanes(pointer);
         }
-        return all;
     }
 
     /** Takes all events of a stripe whose row is locked, and frees it. The row must not point at it afterwards. */
     Row take(long pointer) {
         Row all = format.newRow();
-        int row = row(pointer);
-        for (int lane = 0; lane < laneCount; lane++) {
-            Rows page = page(Control.stripe(pointer), lane);
-            page.lock(row);
-            try {
-                format.absorb(all, page.peek(row));
-                page.clear(row);
-            } finally {
-                page.unlock(row);
-            }
-        }
-        setOwner(Control.stripe(pointer), null);
-        return all;
-    }
-
-    /** Follows a locked row into the segment that replaces its own. */
-    void moved(int stripe, Segment segment, int slot) {
-        setOwner(stripe, new Owner(stripe, segment, slot, countOf(stripe), System.nanoTime()));
-    }
-
-    /** Folds back the stripes that have had few events lately. The caller holds no row. */
-    void coolIfDue() {
-        long now = System.nanoTime();
-        if (!tuning.eager() && now - lastCooled < COOLING_NANOS) {
-            return;
-        }
-        lastCooled = now;
-        for (Owner owner : currentOwners()) {
-            if (owner != null) {
-                cool(owner, now);
-            }
-        }
-    }
-
-    private void cool(Owner owner, long now) {
-        Segment segment = owner.segment;
-        long pointer = Control.pointingAt(owner.stripe);
-        if (!Control.tryLock(segment.words, segment.at(owner.slot), pointer)) {
-            return;
-        }
+        StripePool pool = pool(pointer);
+        lockLanes(pointer);
         try {
-            long count = countOf(owner.stripe);
-            if (!tuning.eager() && count - owner.count >= (now - owner.nanoTime) / HOT_NANOS_PER_EVENT) {
-                setOwner(owner.stripe, new Owner(owner.stripe, segment, owner.slot, count, now));
-                return;
+            for (int lane = 0; lane < laneCount; lane++) {
+                format.absorb(all, pool.peek(pool.row(stripe(pointer), lane)));
             }
-            Row all = copyOrNull(pointer);
-            if (all != null && !(segment.narrow && Control.form(all.words[0]) != 0)) {
-                take(pointer);
-                segment.put(owner.slot, all);
-            }
+            return all;
         } finally {
-            segment.unlock(owner.slot);
+            releaseLanes(pointer);
         }
-    }
-
-    /** A user's combine may throw. The key then stays striped, and its own readers meet the failure. */
-    private @Nullable Row copyOrNull(long pointer) {
-        try {
-            return copy(pointer);
-        } catch (Throwable refused) {
-            return null;
-        }
-    }
-
-    private long countOf(int stripe) {
-        long count = 0;
-        for (int lane = 0; lane < laneCount; lane++) {
-            count += Control.count(page(stripe, lane).control(stripe % PAGE_ROWS));
-        }
-        return count;
     }
 
     /** The heap behind the references of a stripe whose row is locked. */
     long referencedBytes(long pointer) {
         long bytes = 0;
-        int row = row(pointer);
-        for (int lane = 0; lane < laneCount; lane++) {
-            Rows page = page(Control.stripe(pointer), lane);
-            page.lock(row);
-            try {
-                bytes += format.heapBytes(page.refs, page.ref(row));
-            } finally {
-                page.unlock(row);
+        StripePool pool = pool(pointer);
+        lockLanes(pointer);
+        try {
+            for (int lane = 0; lane < laneCount; lane++) {
+                bytes += format.heapBytes(pool.refs, pool.ref(pool.row(stripe(pointer), lane)));
             }
+            return bytes;
+        } finally {
+            unlockLanes(pointer);
         }
-        return bytes;
+    }
+
+    /** Follows a locked row into the segment that replaces its own. */
+    void moved(long pointer, Segment segment, int slot) {
+        ledger(pointer).setOwner(stripe(pointer), segment, slot);
+    }
+
+    /** Folds back the stripes that have had few events lately. The caller holds no row. */
+    void coolIfDue() {
+        if (shape.tuning().eager() || System.nanoTime() - lastCooled >= COOLING_NANOS) {
+            coolAll();
+        }
+    }
+
+    private void coolAll() {
+        lastCooled = System.nanoTime();
+        StripeLedger[] current = ledgers;
+        for (int i = 0; i < current.length; i++) {
+            int poolNumber = i;
+            boolean outgrown = i < current.length - 1 || shape.tuning().eager();
+            current[i].forEachOwner(
+                    (stripe, segment, slot) -> cool(segment, slot, pointer(poolNumber, stripe), outgrown));
+        }
+    }
+
+    private void cool(Segment segment, int slot, long pointer, boolean evenIfHot) {
+        // A row that is busy, or no longer points here, is left for next time.
+        if (!Control.tryLock(segment.words, segment.at(slot), pointer)) {
+            return;
+        }
+        try {
+            if (evenIfHot || hasCooled(pointer)) {
+                foldBack(segment, slot, pointer);
+            }
+        } finally {
+            segment.unlock(slot);
+        }
+    }
+
+    private boolean hasCooled(long pointer) {
+        StripeLedger ledger = ledger(pointer);
+        int stripe = stripe(pointer);
+        long now = System.nanoTime();
+        long count = 0;
+        for (int lane = 0; lane < laneCount; lane++) {
+            count += Control.count(ledger.pool.control(ledger.pool.row(stripe, lane)));
+        }
+        boolean cooled = count - ledger.countThen[stripe] < (now - ledger.nanosThen[stripe]) / HOT_NANOS_PER_EVENT;
+        ledger.countThen[stripe] = count;
+        ledger.nanosThen[stripe] = now;
+        return cooled;
+    }
+
+    private void foldBack(Segment segment, int slot, long pointer) {
+        lockLanes(pointer);
+        Row all;
+        try {
+            all = copyLanes(pointer);
+        } catch (Throwable fromTheUsersCombine) {
+            // The key stays striped, and its own readers meet the failure.
+            all = null;
+        }
+        if (all == null || (segment.narrow && Control.form(all.words[0]) != 0)) {
+            unlockLanes(pointer);
+        } else {
+            releaseLanes(pointer);
+            segment.put(slot, all);
+        }
+    }
+
+    private Row copyLanes(long pointer) {
+        Row all = format.newRow();
+        StripePool pool = pool(pointer);
+        for (int lane = 0; lane < laneCount; lane++) {
+            format.merge(all, pool.peek(pool.row(stripe(pointer), lane)));
+        }
+        return all;
+    }
+
+    private void lockLanes(long pointer) {
+        StripePool pool = pool(pointer);
+        for (int lane = 0; lane < laneCount; lane++) {
+            pool.lock(pool.row(stripe(pointer), lane));
+        }
+    }
+
+    private void unlockLanes(long pointer) {
+        StripePool pool = pool(pointer);
+        for (int lane = 0; lane < laneCount; lane++) {
+            pool.unlock(pool.row(stripe(pointer), lane));
+        }
+    }
+
+    private void releaseLanes(long pointer) {
+        StripePool pool = pool(pointer);
+        for (int lane = 0; lane < laneCount; lane++) {
+            pool.release(pool.row(stripe(pointer), lane), stripe(pointer));
+        }
+        ledger(pointer).setOwner(stripe(pointer), null, 0);
     }
 
     long heapBytes() {
-        Rows[] current = pages;
-        return current.length == 0 ? 0 : current.length * current[0].arrayBytes();
+        return Arrays.stream(ledgers).mapToLong(StripeLedger::heapBytes).sum();
     }
 
     int inUse() {
-        return (int) currentOwners().stream().filter(Objects::nonNull).count();
-    }
-
-    private List<@Nullable Owner> currentOwners() {
-        lock.lock();
-        try {
-            return new ArrayList<>(owners);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** The lowest free stripe, or the budget if there is none. */
-    private int allocate(Segment segment, int slot, long count) {
-        lock.lock();
-        try {
-            int stripe = taken.nextClearBit(0);
-            if (stripe < budget) {
-                if (stripe == owners.size()) {
-                    addStripe(stripe);
-                }
-                setOwner(stripe, new Owner(stripe, segment, slot, count, System.nanoTime()));
-            }
-            return stripe;
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    private void setOwner(int stripe, @Nullable Owner owner) {
-        lock.lock();
-        try {
-            owners.set(stripe, owner);
-            taken.set(stripe, owner != null);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Readies the sub-rows of a stripe that has never been used. */
-    private void addStripe(int stripe) {
-        if (stripe / PAGE_ROWS * laneCount == pages.length) {
-            Rows[] more = Arrays.copyOf(pages, pages.length + laneCount);
-            int width = format.blank.length;
-            for (int i = pages.length; i < more.length; i++) {
-                more[i] = new Rows(format, width, width, format.refCount, PAGE_ROWS, PADDING_WORDS, 2 * PADDING_WORDS);
-            }
-            pages = more;
-        }
-        for (int lane = 0; lane < laneCount; lane++) {
-            page(stripe, lane).clear(stripe % PAGE_ROWS);
-            page(stripe, lane).unlock(stripe % PAGE_ROWS);
-        }
-        owners.add(null);
+        return Arrays.stream(ledgers).mapToInt(StripeLedger::inUse).sum();
     }
 }

@@ -56,6 +56,9 @@ public final class Table extends Directory {
         void overflow(Row state);
     }
 
+    /** Keys to prefetch together: enough misses to keep memory busy, and few enough rows to stay in the nearest cache. */
+    public static final int BATCH = 64;
+
     private static final int TRY_AGAIN = -1;
     private static final int REFUSED = -2;
     private static final int FEWEST_REMOVED_TO_SHRINK = 16;
@@ -67,16 +70,14 @@ public final class Table extends Directory {
 
     /**
      * Makes an empty table, which allocates for {@code expectedKeys} only as they arrive. A {@code narrow} one leaves
-     * out the last word of its rows until they need it.
+     * out the last word of its rows until they need it. Only one table of a generation may have shortcuts.
      */
-    public Table(Generation generation, long expectedKeys, boolean narrow) {
+    public Table(Generation generation, long expectedKeys, boolean narrow, boolean hasShortcuts) {
         // A seed of its own, or keys that arrive in another table's order would pile up in one cluster.
-        super(generation, generation.shape.tuning().eager() ? 0 : randomSeed(), expectedKeys, narrow);
+        super(generation, generation.shape.tuning().eager() ? 0 : randomSeed(), expectedKeys, narrow, hasShortcuts);
         this.generation = generation;
         this.locked = generation.lockedRows;
-        this.overflow = new Segment(shape, seed, 0, false, 1, 0);
-        overflow.clear(0);
-        overflow.unlock(0);
+        this.overflow = Segment.single(shape, seed);
     }
 
     private static long randomSeed() {
@@ -88,7 +89,7 @@ public final class Table extends Directory {
     }
 
     /** Updates a known key whose row is free. False means that nothing happened, and {@link #update} must do it. */
-    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, long whole, double value) {
+    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, double value) {
         long hash = Segment.hash(word, seed);
         Segment segment = segmentFor(hash);
         int slot = segment.find(hash, word, key);
@@ -98,22 +99,16 @@ public final class Table extends Directory {
         long[] words = segment.words;
         int at = segment.at(slot);
         long control = Control.read(words, at);
-        if ((control & Control.FLAGS) == (Control.USED | Control.STRIPED)) {
-            Rows page = stripes.page(control);
-            int subAt = page.at(Stripes.row(control));
-            control = stripes.tryEnter(page.words, subAt, words, at, control);
-            if (control == 0) {
-                return false;
-            }
-            words = page.words;
-            at = subAt;
-        } else if ((control & Control.FLAGS) != Control.USED
-                || Heat.isSampled(control)
+        if ((control & Control.FLAGS) != Control.USED
+                || Control.count(control) == 0
                 || !Control.tryLock(words, at, control)) {
             return false;
         }
-        long next = update.apply(words, at, control, whole, value);
+        long next = update.apply(words, at, control, value);
         Control.publish(words, at, next);
+        if (Heat.isSampled(next)) {
+            stripes.stripeIfHot(segment, slot);
+        }
         return next != control;
     }
 
@@ -136,9 +131,9 @@ public final class Table extends Directory {
             int slot = keyed ? segment.find(hash, word, key) : 0;
             long control = slot == Segment.ABSENT ? Control.RETIRED : segment.control(slot);
             boolean fresh = Control.has(control, Control.RETIRED);
-            boolean striped = Control.has(control, Control.STRIPED);
-            Rows rows = striped ? stripes.page(control) : segment;
-            int row = striped ? Stripes.row(control) : slot;
+            StripePool pool = Control.has(control, Control.STRIPED) ? stripes.pool(control) : null;
+            Rows rows = pool == null ? segment : pool;
+            int row = pool == null ? slot : pool.ownRow(Stripes.stripe(control));
             if (fresh) {
                 if (closed) {
                     return Outcome.CLOSED;
@@ -150,7 +145,7 @@ public final class Table extends Directory {
                 if (row == TRY_AGAIN) {
                     continue;
                 }
-            } else if (!tryEnter(segment, slot, control, rows, row)) {
+            } else if (!tryEnter(segment, slot, control, pool, row)) {
                 Backoff.pause(attempt);
                 continue;
             }
@@ -183,23 +178,25 @@ public final class Table extends Directory {
                 widen(hash);
                 continue;
             }
-            if (!striped) {
+            if (pool == null) {
                 if (shape.retains() && keyed && Control.count(control) == 0) {
                     generation.undrained.increment();
                 }
-                stripes.stripeIfHot(segment, row, keyed ? hash : seed, control);
+                if (shape.tuning().eager() || Heat.isSampled(Control.plusEvents(control, 1))) {
+                    stripes.stripeIfHot(segment, row);
+                }
             }
             return Outcome.APPLIED;
         }
     }
 
-    private boolean tryEnter(Segment segment, int slot, long control, Rows rows, int row) {
+    private static boolean tryEnter(Segment segment, int slot, long control, @Nullable StripePool pool, int row) {
         if (Control.has(control, Control.LOCKED)) {
             return false;
         }
-        return Control.has(control, Control.STRIPED)
-                ? stripes.tryEnter(rows.words, rows.at(row), segment.words, segment.at(slot), control) != 0
-                : Control.tryLock(segment.words, segment.at(slot), control);
+        return pool == null
+                ? Control.tryLock(segment.words, segment.at(slot), control)
+                : pool.tryEnter(row, segment, slot, control);
     }
 
     /** Makes a blank, locked row for a key that seemed to have none. */
@@ -252,12 +249,6 @@ public final class Table extends Directory {
         } finally {
             segment.lock.unlock();
         }
-    }
-
-    /** Starts loading a key's row, so that the cache misses of several keys overlap. */
-    public void prefetch(long word) {
-        long hash = Segment.hash(word, seed);
-        segmentFor(hash).prefetch(hash);
     }
 
     /** A copy of the key's state, with or without what was drained and retained; null if it has no row. */
@@ -355,7 +346,7 @@ public final class Table extends Directory {
 
     /** An estimate that leaves out the keys themselves. It visits every row that has references. */
     public long heapBytes() {
-        long[] bytes = {overflow.arrayBytes() + 4L * segmentCount()};
+        long[] bytes = {overflow.arrayBytes() + directoryBytes()};
         forEachSegment(segment -> bytes[0] += segment.arrayBytes());
         if (shape.format().refCount > 0 || shape.retains()) {
             forEachRow((segment, slot) -> bytes[0] += locked.measureAndUnlock(segment, slot));

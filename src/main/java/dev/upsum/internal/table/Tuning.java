@@ -6,7 +6,7 @@ package dev.upsum.internal.table;
  * @param splitRows a segment with more rows splits rather than grows, which bounds the pause of either
  * @param roomyDepth segments of a lesser depth stay half empty, as memory is cheap while a table is small
  * @param lanes sub-rows in a stripe; a power of two
- * @param eager whether every key counts as hot, and cools at every chance
+ * @param eager whether keys are striped and cooled, and the write buffer opened, at every chance
  */
 public record Tuning(int splitRows, int roomyDepth, int lanes, boolean eager) {
     private static final int LANES =
