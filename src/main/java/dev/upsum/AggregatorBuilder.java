@@ -31,13 +31,13 @@ public final class AggregatorBuilder {
 
     AggregatorBuilder() {}
 
-    /** Keeps variance and standard deviation. */
+    /** Keeps variance and standard deviation. They are infinite once squared deviations pass the range of double. */
     public AggregatorBuilder variance() {
         variance = true;
         return this;
     }
 
-    /** Keeps the latest value and its time. Outside a time series, that time stands still if the clock steps back. */
+    /** Keeps the latest value and its time. The later call wins within a state, and the later time between two that merge. */
     public AggregatorBuilder last() {
         last = true;
         return this;

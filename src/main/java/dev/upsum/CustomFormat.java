@@ -96,16 +96,8 @@ final class CustomFormat<T, S> extends RowFormat {
     }
 
     @Override
-    protected Row retain(Row retained, Row drained) {
-        try {
-            // On a copy, as a combine that throws may have changed its left side.
-            Row both = copy(retained);
-            merge(both, drained);
-            return both;
-        } catch (Throwable refused) {
-            absorb(retained, drained);
-            return retained;
-        }
+    protected boolean mayRefuse() {
+        return true;
     }
 
     @Override

@@ -1,7 +1,9 @@
 package dev.upsum;
 
 import dev.upsum.Timeline.Slice;
+import dev.upsum.internal.table.Generation;
 import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Shortcuts;
 import dev.upsum.internal.table.Shape;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.Table.Outcome;
@@ -33,6 +35,7 @@ final class Engine<K, V> {
     final Options options;
     final ValueBudget values;
     final Retention<K, V> retention;
+    final Shortcuts shortcuts = new Shortcuts();
     final LongAdder skipped = new LongAdder();
 
     /** Held to drain, to expire, and to change {@link #leased}. */
@@ -60,7 +63,7 @@ final class Engine<K, V> {
         this.values = new ValueBudget(options.maxValues());
         this.shape = new Shape(
                 algebra.format, keyShape.hasObject(), options.retainsDrained(), options.maxKeys(), options.tuning());
-        this.timeline = new Timeline(shape, 0, narrow);
+        this.timeline = newTimeline(0);
         this.retention = new Retention<>(this);
     }
 
@@ -246,9 +249,15 @@ final class Engine<K, V> {
         }
     }
 
+    private Timeline newTimeline(long expectedKeys) {
+        Timeline next = new Timeline(new Generation(shape, shortcuts), expectedKeys, narrow);
+        shortcuts.moveTo(next.generation);
+        return next;
+    }
+
     private Timeline swapTimeline() {
         Timeline old = timeline;
-        Timeline next = new Timeline(shape, options.buckets() == null ? old.generation.keys() : 0, narrow);
+        Timeline next = newTimeline(options.buckets() == null ? old.generation.keys() : 0);
         withKeysHeld(() -> timeline = next);
         old.seal();
         return old;

@@ -4,27 +4,21 @@ import dev.upsum.internal.state.EventAdd;
 import dev.upsum.internal.state.HllKind;
 import dev.upsum.internal.state.Values;
 import java.time.InstantSource;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the parts of an event against an aggregator's settings, and turns them into an update. Thread-safe. */
 final class Events {
     private final Distinct.@Nullable Source ids;
     private final boolean skipsNonFinite;
-    private final boolean keepsLast;
-    private final InstantSource clock;
-    private final AtomicLong latestMillis = new AtomicLong(Long.MIN_VALUE);
     private final EventAdd withId;
     private final EventAdd withoutId;
 
     Events(Statistics statistics, Options options) {
-        boolean timed = options.buckets() != null;
+        InstantSource clock = options.buckets() == null ? options.clock() : null;
         this.ids = statistics.distinct == null ? null : statistics.distinct.source;
         this.skipsNonFinite = options.skipsNonFinite();
-        this.keepsLast = statistics.hasLast();
-        this.clock = options.clock();
-        this.withId = new EventAdd(statistics.layout, true, timed);
-        this.withoutId = new EventAdd(statistics.layout, false, timed);
+        this.withId = new EventAdd(statistics.layout, true, clock);
+        this.withoutId = new EventAdd(statistics.layout, false, clock);
     }
 
     /** False for a value that is to be skipped. */
@@ -80,15 +74,5 @@ final class Events {
         return Values.isWhole(whole, value)
                 ? HllKind.hashLong(whole)
                 : HllKind.hashLong(HllKind.hashLong(Double.doubleToRawLongBits(value)));
-    }
-
-    /** The time for a last value outside a time series. It never steps back, so that the later call wins. */
-    long lastMillis() {
-        if (!keepsLast) {
-            return 0;
-        }
-        long now = clock.millis();
-        long latest = latestMillis.get();
-        return now <= latest ? latest : latestMillis.accumulateAndGet(now, Math::max);
     }
 }

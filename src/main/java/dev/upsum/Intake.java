@@ -3,6 +3,7 @@ package dev.upsum;
 import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.Shape;
+import dev.upsum.internal.table.Shortcuts;
 import dev.upsum.internal.table.StripePool;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.Update;
@@ -14,10 +15,15 @@ final class Intake<K> {
     /** The time of an event that brings none. */
     static final long NOW = Long.MIN_VALUE;
 
+    private static final double EXACT_AS_DOUBLE = 0x1p53;
+    private static final Shortcuts NO_SHORTCUTS = new Shortcuts();
+
     final Engine<K, Summary> engine;
     final Events events;
 
     private final boolean plain;
+    private final Shortcuts plainShortcuts;
+    private final Shortcuts otherShortcuts;
     private final @Nullable WriteBuffer buffer;
 
     Intake(Statistics statistics, KeyShape<K> keyShape, Options options) {
@@ -27,46 +33,46 @@ final class Intake<K> {
         boolean buffered = plainLongs && options.maxKeys() == Shape.UNLIMITED;
         this.buffer = buffered ? new WriteBuffer(new BufferOutlet(), options.tuning()) : null;
         this.engine = new Engine<>(statistics.algebra, keyShape, options, plainLongs, buffer);
+        this.plainShortcuts = plain ? engine.shortcuts : NO_SHORTCUTS;
+        this.otherShortcuts = plain || options.buckets() != null ? NO_SHORTCUTS : engine.shortcuts;
         this.events = new Events(statistics, options);
     }
 
     void offer(long word, @Nullable Object key, long value) {
-        if (!plain || !PlainAdd.takes(value)) {
-            record(word, key, value, (double) value, false, 0, NOW, 0);
-        } else if (!tryShortcut(word, key, (double) value)) {
-            offerToTable(word, key, (double) value);
+        if (!tryShortcut(word, key, value, (double) value)) {
+            offerToTable(word, key, value, (double) value);
         }
     }
 
     void offer(long word, @Nullable Object key, double value) {
-        if (!plain || !Double.isFinite(value)) {
+        if (!Double.isFinite(value)) {
             offer(word, key, value, false, 0, NOW, 0);
-        } else if (!tryShortcut(word, key, value)) {
-            offerToTable(word, key, value);
+        } else if (!tryShortcut(word, key, Values.wholeOf(value), value)) {
+            offerToTable(word, key, Values.wholeOf(value), Values.normalized(value));
         }
     }
 
-    private boolean tryShortcut(long word, @Nullable Object key, double value) {
-        StripePool shortcuts = engine.timeline.stripes.shortcuts();
-        return shortcuts != null && shortcuts.tryUpdate(word, key, PlainAdd.INSTANCE, value);
+    private boolean tryShortcut(long word, @Nullable Object key, long whole, double value) {
+        StripePool pool = plainShortcuts.pool();
+        return pool != null && pool.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value);
     }
 
-    private void offerToTable(long word, @Nullable Object key, double value) {
+    private void offerToTable(long word, @Nullable Object key, long whole, double value) {
         Table table = engine.timeline.untimed;
-        if (buffer != null && table.isLarge() && buffer.tryAdd(word, value)) {
+        if (buffer != null && table.isLarge() && Math.abs(value) < EXACT_AS_DOUBLE && buffer.tryAdd(word, value)) {
             return;
         }
-        if (!table.tryUpdate(word, key, PlainAdd.INSTANCE, value)) {
-            apply(word, key, Values.wholeOf(value), Values.normalized(value), false, 0, 0, 0);
+        if (!plain || !table.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value)) {
+            record(word, key, whole, value, false, 0, NOW, 0);
         }
     }
 
     /** Records a finite value of a batch, with room already reserved. False if it was too late. */
     boolean applyPrefetched(long word, @Nullable Object key, double value, long millis) {
-        return (plain
-                        && (engine.timeline.untimed.tryUpdate(word, key, PlainAdd.INSTANCE, value)
-                                || tryShortcut(word, key, value)))
-                || apply(word, key, Values.wholeOf(value), Values.normalized(value), false, 0, millis, 0);
+        long whole = Values.wholeOf(value);
+        return tryShortcut(word, key, whole, value)
+                || (plain && engine.timeline.untimed.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value))
+                || apply(word, key, whole, Values.normalized(value), false, 0, millis, 0);
     }
 
     void offer(long word, @Nullable Object key, double value, boolean hasId, long idHash, long millis, int nanos) {
@@ -116,15 +122,14 @@ final class Intake<K> {
             int nanos) {
         long hash = events.countedHash(idHash, whole, value);
         Update update = events.update(hasId);
-        StripePool shortcuts = plain || engine.options.buckets() != null ? null : engine.timeline.stripes.shortcuts();
-        return (shortcuts != null && shortcuts.tryUpdate(word, key, update, whole, value, hash, millis))
+        StripePool shortcuts = otherShortcuts.pool();
+        return (shortcuts != null && shortcuts.tryUpdate(word, key, update, whole, value, hash))
                 || engine.update(word, key, update, 1, whole, value, hash, millis, nanos, null);
     }
 
+    /** The time that picks an event's bucket. */
     long now() {
-        return engine.options.buckets() == null
-                ? events.lastMillis()
-                : engine.options.clock().millis();
+        return engine.options.buckets() == null ? 0 : engine.options.clock().millis();
     }
 
     private final class BufferOutlet implements WriteBuffer.Outlet {

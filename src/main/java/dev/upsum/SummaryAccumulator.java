@@ -87,9 +87,8 @@ public final class SummaryAccumulator {
     }
 
     private void record(long whole, double value, boolean hasId, long idHash) {
-        long millis = events.lastMillis();
         long hash = events.countedHash(idHash, whole, value);
         values.reserve(1);
-        events.update(hasId).apply(state.words, 0, state.refs, 0, whole, value, hash, millis, 0, null);
+        events.update(hasId).apply(state.words, 0, state.refs, 0, whole, value, hash, 0, 0, null);
     }
 }

@@ -76,7 +76,7 @@ final class TimeRange<K> {
             if (buckets.spanOf(point.start()).start() != point.start()
                     || buckets.spanOf(point.end()).start() != point.end()) {
                 throw new IllegalArgumentException("a step of [" + step.label() + "] would split a bucket of ["
-                        + buckets.label() + "]; choose a step that is a whole number of buckets");
+                        + buckets.label() + "]; choose one that starts where buckets do (a Duration counts from the epoch), such as TimeBuckets.days(zone)");
             }
             if (series.size() == MOST_POINTS) {
                 throw tooManyPoints(step);

@@ -2,7 +2,6 @@ package dev.upsum;
 
 import dev.upsum.internal.table.Generation;
 import dev.upsum.internal.table.Shape;
-import dev.upsum.internal.table.Stripes;
 import dev.upsum.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,7 +26,6 @@ final class Timeline {
 
     final Generation generation;
     final Table untimed;
-    final Stripes stripes;
 
     private final ConcurrentSkipListMap<Long, Slice> slices = new ConcurrentSkipListMap<>();
     private final ReentrantLock lock = new ReentrantLock();
@@ -42,10 +40,9 @@ final class Timeline {
     private final AtomicInteger sliceCount = new AtomicInteger();
     private boolean sealed;
 
-    Timeline(Shape shape, long expectedKeys, boolean narrow) {
-        generation = new Generation(shape);
-        untimed = new Table(generation, expectedKeys, narrow, true);
-        stripes = generation.stripes;
+    Timeline(Generation generation, long expectedKeys, boolean narrow) {
+        this.generation = generation;
+        this.untimed = new Table(generation, expectedKeys, narrow, true);
     }
 
     /** The open bucket that holds a time, if there is one. */

@@ -3,24 +3,25 @@ package dev.upsum.internal.state;
 import dev.upsum.internal.table.Control;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.Update;
+import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
 /** Adds one event to every statistic of a {@link Layout}. The value comes as a {@link Values} pair. Immutable. */
 public final class EventAdd implements Update {
     private final Layout layout;
     private final boolean hasId;
-    private final boolean keepsTimes;
+    private final @Nullable InstantSource clock;
 
     /**
      * Makes the update for one kind of event.
      *
      * @param hasId whether the events' id hashes count
-     * @param keepsTimes whether exact values remember their times, as they must in a time series
+     * @param clock what times a last value; null in a time series, whose events bring their own times
      */
-    public EventAdd(Layout layout, boolean hasId, boolean keepsTimes) {
+    public EventAdd(Layout layout, boolean hasId, @Nullable InstantSource clock) {
         this.layout = layout;
         this.hasId = hasId;
-        this.keepsTimes = keepsTimes;
+        this.clock = clock;
     }
 
     @Override
@@ -35,31 +36,34 @@ public final class EventAdd implements Update {
             long millis,
             int nanos,
             @Nullable Object argument) {
+        // Under the row's lock, the clock is read in the order of the calls.
+        long lastMillis = clock != null && layout.latestAt != Layout.NONE ? clock.millis() : millis;
         // Sketches go first, as only they can fail, for want of memory.
         int quantiles = ref + layout.quantilesRef;
         if (layout.bins != null) {
             keep(refs, quantiles, layout.bins.add(refs[quantiles], value));
         } else if (layout.exact != null) {
             int residual = Values.residual(whole, value);
-            long time = keepsTimes ? millis : ExactKind.UNTIMED;
+            long time = clock == null ? millis : ExactKind.UNTIMED;
             keep(refs, quantiles, layout.exact.add(refs[quantiles], value, residual, time, nanos, hasId, id));
         }
         if (hasId && layout.distinct != null) {
             keep(refs, ref, layout.distinct.add(refs[ref], id));
         }
-        addToWords(
-                layout, words, at, whole, value, millis, nanos, layout.latestAt == Layout.NONE ? 0 : Latest.stampNow());
+        if (layout.latestAt != Layout.NONE) {
+            // By the clock, the later call wins even if the clock has stepped back.
+            boolean wins = clock != null || Control.count(words[at]) == 0;
+            long bits = Double.doubleToRawLongBits(value);
+            Latest.offer(words, at + layout.latestAt, wins, bits, lastMillis, nanos, Latest.stampNow());
+        }
+        addToTotals(layout, words, at, whole, value);
     }
 
-    static void addToWords(
-            Layout layout, long[] words, int at, long whole, double value, long millis, int nanos, long stamp) {
+    private static void addToTotals(Layout layout, long[] words, int at, long whole, double value) {
         long count = Control.count(words[at]);
         long bits = Double.doubleToRawLongBits(value);
         if (layout.momentsAt != Layout.NONE) {
             Moments.add(words, at + layout.momentsAt, count, value, Values.residual(whole, value));
-        }
-        if (layout.latestAt != Layout.NONE) {
-            Latest.offer(words, at + layout.latestAt, count == 0, bits, millis, nanos, stamp);
         }
         if (!Values.isWhole(whole, value)) {
             Sums.add(words, at, at + layout.spareAt, Sums.COMPENSATED, bits, 0);
@@ -99,7 +103,11 @@ public final class EventAdd implements Update {
             if (hasId && layout.distinct != null) {
                 part.refs[0] = layout.distinct.add(part.refs[0], id);
             }
-            addToWords(layout, part.words, 0, Values.wholeOf(value, residual), value, millis, nanos, 0);
+            if (layout.latestAt != Layout.NONE) {
+                long bits = Double.doubleToRawLongBits(value);
+                Latest.offer(part.words, layout.latestAt, part.count() == 0, bits, millis, nanos, 0);
+            }
+            addToTotals(layout, part.words, 0, Values.wholeOf(value, residual), value);
         });
         if (layout.latestAt != Layout.NONE) {
             // The row's own last value has a stamp, and so settles ties between merged parts as other reads do.

@@ -21,12 +21,12 @@ public final class Latest {
     }
 
     /** Keeps the new value, unless the one held is later. */
-    static void offer(long[] words, int at, boolean first, long valueBits, long millis, long nanos, long stamp) {
+    static void offer(long[] words, int at, boolean winsAnyway, long valueBits, long millis, long nanos, long stamp) {
         int order = Long.compare(millis, words[at + MILLIS]);
         if (order == 0) {
             order = Long.compare(nanos, words[at + NANOS_OF_MILLI]);
         }
-        if (first || order > 0 || (order == 0 && stamp >= words[at + STAMP])) {
+        if (winsAnyway || order > 0 || (order == 0 && stamp >= words[at + STAMP])) {
             words[at + VALUE] = valueBits;
             words[at + MILLIS] = millis;
             words[at + NANOS_OF_MILLI] = nanos;
@@ -34,11 +34,11 @@ public final class Latest {
         }
     }
 
-    static void merge(long[] words, int at, boolean first, long[] from, int fromAt) {
+    static void merge(long[] words, int at, boolean winsAnyway, long[] from, int fromAt) {
         offer(
                 words,
                 at,
-                first,
+                winsAnyway,
                 from[fromAt + VALUE],
                 from[fromAt + MILLIS],
                 from[fromAt + NANOS_OF_MILLI],

@@ -75,6 +75,11 @@ public final class Layout extends RowFormat {
         return exact == null || latestAt == NONE;
     }
 
+    @Override
+    protected boolean mayRefuse() {
+        return false;
+    }
+
     static void extend(long[] words, int at, double min, double max) {
         if (min < Double.longBitsToDouble(words[at + MIN])) {
             words[at + MIN] = Double.doubleToRawLongBits(Values.normalized(min));

@@ -3,34 +3,25 @@ package dev.upsum.internal.state;
 import dev.upsum.internal.table.Control;
 import dev.upsum.internal.table.QuickUpdate;
 
-/** Adds a value to a row of count, sum and extremes alone, as long as the sum keeps its form. */
+/** Adds a value to a row of count, sum and extremes alone, as long as the sum keeps its form. It declines NaN and the infinities. */
 public final class PlainAdd implements QuickUpdate {
     public static final PlainAdd INSTANCE = new PlainAdd();
 
     /** From here on a double may be a rounded long, or may bring a sum near the end of its range. */
-    private static final long LIMIT = 1L << 53;
+    private static final double LIMIT = 0x1p53;
 
     private static final int SPARE = Layout.FIRST_OPTIONAL;
 
     private PlainAdd() {}
 
-    /** Whether the long can take this way: as a double it is still exact, and small enough for {@link #apply}. */
-    public static boolean takes(long value) {
-        return value > -LIMIT && value < LIMIT;
-    }
-
     @Override
-    public long apply(long[] words, int at, long control, double value) {
-        if (!(Math.abs(value) < LIMIT)) {
-            return control;
-        }
+    public long apply(long[] words, int at, long control, long whole, double value) {
         if (Control.form(control) == Sums.LONG) {
-            long whole = (long) value;
             if (!Values.isWhole(whole, value) || Sums.overflows(words[at + Layout.SUM], whole)) {
                 return control;
             }
             words[at + Layout.SUM] += whole;
-        } else if (Control.form(control) == Sums.COMPENSATED) {
+        } else if (Control.form(control) == Sums.COMPENSATED && Math.abs(value) < LIMIT) {
             addCompensated(words, at, value);
         } else {
             return control;

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.LongAdder;
  */
 public final class Generation {
     final Shape shape;
-    public final Stripes stripes;
+    final Stripes stripes;
     final LockedRows lockedRows;
     /** Rows with events since the last drain. Kept only where rows outlive drains. */
     final LongAdder undrained = new LongAdder();
@@ -18,9 +18,9 @@ public final class Generation {
     private final AtomicLong cappedKeys = new AtomicLong();
     private final LongAdder uncappedKeys = new LongAdder();
 
-    public Generation(Shape shape) {
+    public Generation(Shape shape, Shortcuts shortcuts) {
         this.shape = shape;
-        this.stripes = new Stripes(shape);
+        this.stripes = new Stripes(shape, shortcuts);
         this.lockedRows = new LockedRows(shape, stripes);
     }
 

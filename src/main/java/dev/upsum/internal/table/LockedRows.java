@@ -8,20 +8,25 @@ final class LockedRows {
 
     private final RowFormat format;
     private final boolean retains;
+    final boolean retainsAtOnce;
     private final Stripes stripes;
 
     LockedRows(Shape shape, Stripes stripes) {
         this.format = shape.format();
         this.retains = shape.retains();
+        this.retainsAtOnce = shape.retainsAtOnce();
         this.stripes = stripes;
     }
 
     Row copyAndUnlock(Segment segment, int slot, boolean withRetained) {
         try {
+            Row retained = retains && withRetained ? segment.retainedAt(slot) : null;
+            if (retained != null && retainsAtOnce) {
+                return format.copy(retained);
+            }
             long control = segment.control(slot);
             Row undrained =
                     Control.has(control, Control.STRIPED) ? stripes.copy(control) : format.isolate(segment.peek(slot));
-            Row retained = retains && withRetained ? segment.retainedAt(slot) : null;
             return joined(retained == null ? null : format.copy(retained), undrained);
         } finally {
             segment.unlock(slot);
@@ -37,12 +42,23 @@ final class LockedRows {
                 return null;
             }
             Row drained = take(segment, slot);
-            Row retained = segment.retainedAt(slot);
-            segment.setRetained(slot, format.retain(retained == null ? format.newRow() : retained, drained));
+            if (!retainsAtOnce) {
+                format.merge(retainedOrNew(segment, slot), drained);
+            }
             return drained;
         } finally {
             segment.unlock(slot);
         }
+    }
+
+    /** Leaves the row locked. */
+    Row retainedOrNew(Segment segment, int slot) {
+        Row retained = segment.retainedAt(slot);
+        if (retained == null) {
+            retained = format.newRow();
+            segment.setRetained(slot, retained);
+        }
+        return retained;
     }
 
     /** Leaves the row locked. */
@@ -79,13 +95,15 @@ final class LockedRows {
         }
     }
 
-    /** Both states as one. The caller gives up both. */
-    Row joined(@Nullable Row earlier, Row later) {
-        if (earlier == null) {
-            return later;
+    /** All of a key's events. The caller gives up both parts. */
+    Row joined(@Nullable Row retained, Row undrained) {
+        if (retained == null) {
+            return undrained;
         }
-        format.absorb(earlier, later);
-        return earlier;
+        if (!retainsAtOnce) {
+            format.merge(retained, undrained);
+        }
+        return retained;
     }
 
     private Row take(Segment segment, int slot) {

@@ -5,6 +5,9 @@ package dev.upsum.internal.table;
  * implementation, so that the JIT inlines it whichever kinds of aggregator share the JVM.
  */
 public interface QuickUpdate {
+    /** The words of the only kind of row that it serves, the key's included. */
+    int ROW_WORDS = 6;
+
     /** Returns the row's next control word, or {@code control} itself to decline, having changed nothing. */
-    long apply(long[] words, int at, long control, double value);
+    long apply(long[] words, int at, long control, long whole, double value);
 }

@@ -47,11 +47,8 @@ public abstract class RowFormat {
         merge(into, from);
     }
 
-    /** The retained state after a drain took {@code drained}. Cannot be refused, and may change {@code retained}. */
-    protected Row retain(Row retained, Row drained) {
-        merge(retained, drained);
-        return retained;
-    }
+    /** Whether an update or a merge can throw for reasons of its own. */
+    protected abstract boolean mayRefuse();
 
     /** The heap behind a row's references. */
     protected abstract long heapBytes(@Nullable Object[] refs, int ref);

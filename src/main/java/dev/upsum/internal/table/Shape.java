@@ -10,6 +10,14 @@ package dev.upsum.internal.table;
 public record Shape(RowFormat format, boolean objectKeys, boolean retains, long maxKeys, Tuning tuning) {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
+    /**
+     * Whether the retained part takes each event as it is offered, and so holds the undrained ones too. A state that can
+     * refuse an event must do so to its offer's face, not later to a drain.
+     */
+    boolean retainsAtOnce() {
+        return retains && format.mayRefuse();
+    }
+
     int refWidth() {
         return format.refCount + (retains ? 1 : 0) + (objectKeys ? 1 : 0);
     }

@@ -14,6 +14,7 @@ public final class StripePool extends Rows {
     /** Keeps the array's length, which every writer reads, off the cache lines that they write. */
     private static final int PADDING_WORDS = 16;
 
+    private static final int FIRST_AT = PADDING_WORDS + 1;
     private static final int NOT_ENTERED = -1;
 
     final int size;
@@ -22,7 +23,7 @@ public final class StripePool extends Rows {
     private final Lanes lanes;
 
     /** The size is a power of two. */
-    StripePool(Shape shape, Lanes lanes, int size) {
+    StripePool(Shape shape, int size) {
         super(
                 shape.format(),
                 shape.format().blank.length,
@@ -31,32 +32,42 @@ public final class StripePool extends Rows {
                 PADDING_WORDS);
         this.size = size;
         this.shift = Integer.numberOfTrailingZeros(size);
-        this.lanes = lanes;
+        this.lanes = new Lanes(shape.tuning().lanes());
     }
 
     /** As {@link Table#tryUpdate}, for a key that has a shortcut. */
-    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, double value) {
-        int row = tryEnter(word, key);
-        if (row == NOT_ENTERED) {
+    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, long whole, double value) {
+        // This is tryEnter with the row's width a constant and its control word kept at hand, which halves the time.
+        long[] state = words;
+        int row = ownRow(home(word));
+        int at = row * QuickUpdate.ROW_WORDS + FIRST_AT;
+        if (state[at - 1] != word) {
+            row ^= 1;
+            at = row * QuickUpdate.ROW_WORDS + FIRST_AT;
+            if (state[at - 1] != word) {
+                return false;
+            }
+        }
+        long control = Control.read(state, at);
+        if (!tryLock(state, at, control)) {
             return false;
         }
-        long[] state = words;
-        int at = at(row);
-        long control = state[at] & ~Control.LOCKED;
-        long next = update.apply(state, at, control, value);
+        long next = state[at - 1] == word && (key == null || holdsKey(row, key))
+                ? update.apply(state, at, control, whole, value)
+                : control;
         Control.publish(state, at, next);
         return next != control;
     }
 
     /** As {@link Table#update}, for a key that has a shortcut, in a table that is not narrow. */
     public boolean tryUpdate(
-            long word, @Nullable Object key, Update update, long whole, double value, long id, long millis) {
+            long word, @Nullable Object key, Update update, long whole, double value, long id) {
         int row = tryEnter(word, key);
         if (row == NOT_ENTERED) {
             return false;
         }
         try {
-            update.apply(words, at(row), refs, ref(row), whole, value, id, millis, 0, null);
+            update.apply(words, at(row), refs, ref(row), whole, value, id, 0, 0, null);
             return true;
         } finally {
             unlock(row);
@@ -73,7 +84,7 @@ public final class StripePool extends Rows {
             }
         }
         int at = at(row);
-        if (!tryLock(state, at)) {
+        if (!tryLock(state, at, control(row))) {
             return NOT_ENTERED;
         }
         // Check again under the lock: the stripe may have passed to another key.
@@ -95,7 +106,7 @@ public final class StripePool extends Rows {
 
     /** Locks a sub-row for a writer that came by way of the table's row, which was {@code pointer}. */
     boolean tryEnter(int row, Segment segment, int slot, long pointer) {
-        if (!tryLock(words, at(row))) {
+        if (!tryLock(words, at(row), control(row))) {
             return false;
         }
         if (segment.control(slot) != pointer) {
@@ -105,8 +116,7 @@ public final class StripePool extends Rows {
         return true;
     }
 
-    private boolean tryLock(long[] state, int at) {
-        long control = Control.read(state, at);
+    private boolean tryLock(long[] state, int at, long control) {
         if ((control & Control.FLAGS) == Control.USED && Control.tryLock(state, at, control)) {
             return true;
         }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Pools never move. When the newest is too full for its shortcuts to work, a larger one is added, and the keys of
  * the older ones are folded back, to be striped again if they stay hot.
  */
-public final class Stripes {
+final class Stripes {
     private static final int FIRST_POOL_SIZE = 16;
     private static final int POOL_GROWTH = 4;
     private static final int POOL_SHIFT = 16;
@@ -25,6 +25,7 @@ public final class Stripes {
     private static final long HOT_NANOS_PER_EVENT = 2_000_000;
 
     private final Shape shape;
+    private final Shortcuts shortcuts;
     private final RowFormat format;
     private final int laneCount;
     private final int largestPool;
@@ -32,19 +33,14 @@ public final class Stripes {
     private final ReentrantLock growing = new ReentrantLock();
 
     private volatile StripeLedger[] ledgers = {};
-    private volatile @Nullable StripePool newest;
     private volatile long lastCooled = System.nanoTime();
 
-    Stripes(Shape shape) {
+    Stripes(Shape shape, Shortcuts shortcuts) {
+        this.shortcuts = shortcuts;
         this.shape = shape;
         this.format = shape.format();
         this.laneCount = shape.tuning().lanes();
         this.largestPool = (format.refCount == 0 ? MOST_SUB_ROWS : MOST_SUB_ROWS_WITH_SKETCHES) / laneCount;
-    }
-
-    /** Where hot keys have their shortcuts. Null until a key has been hot. */
-    public @Nullable StripePool shortcuts() {
-        return newest;
     }
 
     StripePool pool(long pointer) {
@@ -65,7 +61,7 @@ public final class Stripes {
 
     /** Called after a sampled update of an unstriped row, which the caller no longer holds. */
     void stripeIfHot(Segment segment, int slot) {
-        if (!format.mayStripe()) {
+        if (!format.mayStripe() || shape.retainsAtOnce()) {
             return;
         }
         try {
@@ -93,11 +89,11 @@ public final class Stripes {
                 return;
             }
             int size = last == null ? FIRST_POOL_SIZE : Math.min(POOL_GROWTH * last.pool.size, largestPool);
-            StripePool pool = new StripePool(shape, new Lanes(laneCount), size);
+            StripePool pool = new StripePool(shape, size);
             StripeLedger[] more = Arrays.copyOf(before, before.length + 1);
             more[before.length] = new StripeLedger(pool, size == largestPool ? size * 3 / 4 : size / 4);
             ledgers = more;
-            newest = pool;
+            shortcuts.publish(this, pool);
         } finally {
             growing.unlock();
         }

@@ -59,6 +59,8 @@ public final class Table extends Directory {
     /** Keys to prefetch together: enough misses to keep memory busy, and few enough rows to stay in the nearest cache. */
     public static final int BATCH = 64;
 
+    private static final int SEGMENT_OBJECT_BYTES = 160;
+    private static final int OBJECT_BYTES = 260 + SEGMENT_OBJECT_BYTES;
     private static final int TRY_AGAIN = -1;
     private static final int REFUSED = -2;
     private static final int FEWEST_REMOVED_TO_SHRINK = 16;
@@ -89,7 +91,7 @@ public final class Table extends Directory {
     }
 
     /** Updates a known key whose row is free. False means that nothing happened, and {@link #update} must do it. */
-    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, double value) {
+    public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, long whole, double value) {
         long hash = Segment.hash(word, seed);
         Segment segment = segmentFor(hash);
         int slot = segment.find(hash, word, key);
@@ -104,7 +106,7 @@ public final class Table extends Directory {
                 || !Control.tryLock(words, at, control)) {
             return false;
         }
-        long next = update.apply(words, at, control, value);
+        long next = update.apply(words, at, control, whole, value);
         Control.publish(words, at, next);
         if (Heat.isSampled(next)) {
             stripes.stripeIfHot(segment, slot);
@@ -152,6 +154,10 @@ public final class Table extends Directory {
 
             boolean applied = false;
             try {
+                if (locked.retainsAtOnce) {
+                    Row all = locked.retainedOrNew(segment, row);
+                    update.apply(all.words, 0, all.refs, 0, whole, value, id, millis, nanos, argument);
+                }
                 if (!segment.narrow || update.fitsNarrow(rows.words, rows.at(row), whole, value, argument)) {
                     update.apply(
                             rows.words,
@@ -169,6 +175,7 @@ public final class Table extends Directory {
             } finally {
                 if (fresh && !applied) {
                     generation.removeKeys(1);
+                    locked.takeRetained(segment, row);
                     rows.retire(row);
                 } else {
                     rows.unlock(row);
@@ -346,8 +353,8 @@ public final class Table extends Directory {
 
     /** An estimate that leaves out the keys themselves. It visits every row that has references. */
     public long heapBytes() {
-        long[] bytes = {overflow.arrayBytes() + directoryBytes()};
-        forEachSegment(segment -> bytes[0] += segment.arrayBytes());
+        long[] bytes = {OBJECT_BYTES + overflow.arrayBytes() + directoryBytes()};
+        forEachSegment(segment -> bytes[0] += SEGMENT_OBJECT_BYTES + segment.arrayBytes());
         if (shape.format().refCount > 0 || shape.retains()) {
             forEachRow((segment, slot) -> bytes[0] += locked.measureAndUnlock(segment, slot));
         }

@@ -57,7 +57,7 @@ public final class WriteBuffer {
         this.lanes = new Lanes(tuning.lanes());
     }
 
-    /** Takes a finite value, or returns false. */
+    /** Takes a finite value that needs no long beside it to be exact, or returns false. */
     public boolean tryAdd(long word, double value) {
         long[] words = open;
         if (words == null) {
