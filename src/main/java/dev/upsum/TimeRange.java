@@ -75,8 +75,9 @@ final class TimeRange<K> {
             Span point = step.spanOf(start);
             if (buckets.spanOf(point.start()).start() != point.start()
                     || buckets.spanOf(point.end()).start() != point.end()) {
-                throw new IllegalArgumentException("a step of [" + step.label() + "] would split a bucket of ["
-                        + buckets.label() + "]; choose one that starts where buckets do (a Duration counts from the epoch), such as TimeBuckets.days(zone)");
+                throw new IllegalArgumentException(
+                        "a step of [" + step.label() + "] would split a bucket of [" + buckets.label()
+                                + "]; choose one that starts where buckets do (a Duration counts from the epoch), such as TimeBuckets.days(zone)");
             }
             if (series.size() == MOST_POINTS) {
                 throw tooManyPoints(step);

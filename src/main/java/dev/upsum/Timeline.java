@@ -1,7 +1,6 @@
 package dev.upsum;
 
 import dev.upsum.internal.table.Generation;
-import dev.upsum.internal.table.Shape;
 import dev.upsum.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Collection;

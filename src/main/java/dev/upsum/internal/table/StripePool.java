@@ -60,8 +60,7 @@ public final class StripePool extends Rows {
     }
 
     /** As {@link Table#update}, for a key that has a shortcut, in a table that is not narrow. */
-    public boolean tryUpdate(
-            long word, @Nullable Object key, Update update, long whole, double value, long id) {
+    public boolean tryUpdate(long word, @Nullable Object key, Update update, long whole, double value, long id) {
         int row = tryEnter(word, key);
         if (row == NOT_ENTERED) {
             return false;

@@ -2,7 +2,6 @@ package dev.upsum.internal.table;
 
 import java.util.Arrays;
 import java.util.concurrent.locks.ReentrantLock;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Crushes hot rows into stripes, and folds them back. Thread-safe.
