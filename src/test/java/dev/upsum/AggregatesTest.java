@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.CharBuffer;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -121,7 +122,7 @@ class AggregatesTest {
                 Aggregates.list(1, StateCodec.of(KeyCodec.strings())),
                 Aggregates.list(1, StateCodec.of(KeyCodec.longs())),
                 Aggregates.distinct(1),
-                Aggregates.joining(new StringBuilder(","), 1),
+                Aggregates.joining(CharBuffer.wrap(","), 1),
                 Aggregates.joining(",", 2),
                 Aggregates.joining(";", 1),
                 Aggregates.<String>valueAtMin(naturalOrder()),

@@ -185,6 +185,7 @@ class KeyCodecTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> KeyCodec.ofRecord(Positive.class).fromColumns(List.of(0)))
                 .withMessageContaining("not positive");
+        assertKeptApart(KeyCodec.ofRecord(Positive.class), List.of(new Positive(1)));
     }
 
     @Test

@@ -75,7 +75,7 @@ class SavedFilesTest {
             for (int line = Integer.parseInt(arguments[1]); line < lines.size(); line += 3) {
                 String[] cells = lines.get(line).split("\t", -1);
                 if (!cells[6].isEmpty()) {
-                    delays.offerWithId(cells[2], Long.parseLong(cells[6]), cells[5].isEmpty() ? null : cells[5]);
+                    delays.offerWithId(cells[2], Integer.parseInt(cells[6]), cells[5].isEmpty() ? null : cells[5]);
                 }
             }
             SnapshotCodec.of(KeyCodec.strings()).save(delays.snapshot(), Path.of(arguments[2]));
