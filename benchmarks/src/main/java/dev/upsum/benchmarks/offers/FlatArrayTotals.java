@@ -37,7 +37,7 @@ final class FlatArrayTotals implements Totals {
     /** Keys that collide share a row, so this is a bound and not a usable table. */
     @Override
     public void offer(String key, long value) {
-        offer(Integer.toUnsignedLong(key.hashCode() * 0x9E3779B9) * keys >>> 32, value);
+        offer((Integer.toUnsignedLong(key.hashCode() * 0x9E3779B9) * keys) >>> 32, value);
     }
 
     @Override

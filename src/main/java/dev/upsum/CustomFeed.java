@@ -1,0 +1,28 @@
+package dev.upsum;
+
+import java.util.Objects;
+import java.util.function.Function;
+
+/** Feeds an aggregator of a user's aggregate. */
+record CustomFeed<E, K, V>(
+        CustomAggregator<K, V, ?> aggregator,
+        Function<? super E, ? extends K> keyOf,
+        Function<? super E, ? extends V> valueOf)
+        implements Feed<E> {
+
+    @Override
+    public <T extends E> Link<T> before(Link<T> next) {
+        return event -> {
+            K key = keyOf.apply(event);
+            long unused = KeyShape.wordOf(key); // Refuses a null key, or one whose hashCode throws.
+            V value = Objects.requireNonNull(valueOf.apply(event), "a value must not be null");
+            RuntimeException refusal = next.pass(event);
+            try {
+                aggregator.offer(key, value);
+                return refusal;
+            } catch (RuntimeException e) {
+                return Link.both(refusal, e);
+            }
+        };
+    }
+}
