@@ -35,7 +35,7 @@ import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Threads;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** Running totals for a million keys. Each fork starts a new durable server, and fills the table before it measures. */
+/** Running totals for a million keys. Each fork starts a new durable server, and fills the table before it measures, which also warms up the long benchmarks. */
 @Fork(
         value = 1,
         jvmArgsAppend = {"-Xms2g", "-Xmx2g"})
@@ -231,6 +231,7 @@ public class PostgresBenchmark {
     /** From the first offer until the last event is committed. One call outlasts the iteration's time. */
     @Benchmark
     @Warmup(iterations = 0)
+    @Measurement(iterations = 3, time = 1)
     @OperationsPerInvocation(STREAM_EVENTS)
     public void offerAndStore(UpsumTable table) {
         Flusher<Long, Summary> flusher = table.flushEvery(Duration.ofSeconds(5));
@@ -244,12 +245,14 @@ public class PostgresBenchmark {
 
     @Benchmark
     @BenchmarkMode(Mode.SingleShotTime)
+    @Warmup(iterations = 0)
     public void flushEveryKey(UpsumTable table, FullAggregator filled) {
         table.flushEvery(PATIENCE).close();
     }
 
     @Benchmark
     @BenchmarkMode(Mode.SingleShotTime)
+    @Warmup(iterations = 0)
     public void upsertEveryKeyInTheServer(UpsumTable table) throws SQLException {
         table.server.execute(EVERY_KEY + " ON CONFLICT (key, sha256(decode(escaped_key, 'escape'))) " + MERGE);
         table.server.events.add(KEYS);
