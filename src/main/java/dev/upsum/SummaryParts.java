@@ -14,9 +14,9 @@ import java.math.BigInteger;
 import java.math.MathContext;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -64,10 +64,10 @@ public final class SummaryParts {
      * The number of events in each filled bin of the quantile sketch, in a new map. Bins sort as their values do, and are the
      * same in every JVM and release.
      */
-    public static SortedMap<Integer, Long> bins(Summary summary) {
+    public static NavigableMap<Integer, Long> bins(Summary summary) {
         BinsKind kind = kept(summary.statistics.layout.bins, summary.statistics, "quantile sketch");
         Object sketch = summary.state.refs[summary.statistics.layout.quantilesRef];
-        SortedMap<Integer, Long> bins = new TreeMap<>();
+        NavigableMap<Integer, Long> bins = new TreeMap<>();
         if (sketch != null) {
             kind.forEachBin(sketch, bins::put);
         }
