@@ -31,8 +31,8 @@ import org.openjdk.jmh.annotations.Warmup;
 @Fork(
         value = 1,
         jvmArgs = {"-Xms4g", "-Xmx4g"})
-@Warmup(iterations = 2)
-@Measurement(iterations = 5)
+@Warmup(iterations = 1)
+@Measurement(iterations = 4)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 public class CollectorBenchmark {
     private static final int EVENTS = 10_000_000;
