@@ -352,6 +352,8 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>
             <configuration>
+              <!-- On the class path: some dependencies cannot be modules. -->
+              <legacyMode>true</legacyMode>
               <excludePackageNames>dev.upsum.internal:dev.upsum.internal.*</excludePackageNames>
               <!-- Parameters are explained in the text where their names do not do it. -->
               <doclint>all,-missing</doclint>
