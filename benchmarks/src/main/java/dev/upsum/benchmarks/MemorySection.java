@@ -37,8 +37,8 @@ public final class MemorySection implements Section {
 
     // JMH itself allocates a few kilobytes an iteration, which rounding to a hundredth of a byte removes.
     private static Score allocation(Report report, OfferCase row) {
-        Score measured =
-                new OfferRuns(report, 2).thorough().jmh(row, Contender.UPSUM).secondary("gc.alloc.rate.norm");
-        return Score.exact("Upsum", Math.rint(measured.value() * 100) / 100, "bytes");
+        OfferRuns runs = new OfferRuns(report, 2).thorough();
+        double bytes = runs.jmh(row, Contender.UPSUM).medianOf("gc.alloc.rate.norm");
+        return Score.exact("Upsum", Math.rint(bytes * 100) / 100, "bytes");
     }
 }

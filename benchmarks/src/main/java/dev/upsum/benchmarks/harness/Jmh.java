@@ -48,13 +48,22 @@ public final class Jmh {
 
     /** A secondary result: a field of {@code @AuxCounters}, a method of a {@code @Group}, or a profiler's figure. */
     public Score secondary(String label) {
+        return scoreOf(secondaryResult(label));
+    }
+
+    /** The median iteration of a secondary result. Profilers count a trial's teardown into its last iteration. */
+    public double medianOf(String label) {
+        return secondaryResult(label).getStatistics().getPercentile(50);
+    }
+
+    private Result<?> secondaryResult(String label) {
         RunResult run = run();
         Result<?> result = run.getSecondaryResults().get(label);
         if (result == null) {
             throw new IllegalArgumentException(method + " has no result " + label + ", only "
                     + run.getSecondaryResults().keySet());
         }
-        return scoreOf(result);
+        return result;
     }
 
     private RunResult run() {
