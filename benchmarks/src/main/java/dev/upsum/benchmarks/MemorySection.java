@@ -35,10 +35,10 @@ public final class MemorySection implements Section {
                 .named(contender.label());
     }
 
-    // JMH itself allocates a few kilobytes an iteration, which rounding to a hundredth of a byte removes.
+    // JMH itself allocates a few kilobytes an iteration, which rounding to a tenth of a byte removes.
     private static Score allocation(Report report, OfferCase row) {
         OfferRuns runs = new OfferRuns(report, 2).thorough();
         double bytes = runs.jmh(row, Contender.UPSUM).medianOf("gc.alloc.rate.norm");
-        return Score.exact("Upsum", Math.rint(bytes * 100) / 100, "bytes");
+        return Score.exact("Upsum", Math.rint(bytes * 10) / 10, "bytes");
     }
 }
