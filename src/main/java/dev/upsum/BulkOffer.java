@@ -1,9 +1,11 @@
 package dev.upsum;
 
+import dev.upsum.internal.table.Batches;
 import dev.upsum.internal.table.Table;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One call of {@code offerAll}. Whatever could refuse it is checked before the first event is recorded. */
@@ -17,6 +19,7 @@ final class BulkOffer {
     private final int from;
     private final int to;
     private final long millis;
+    private final IntToLongFunction words = this::word;
     private int valuesSpent;
 
     private BulkOffer(
@@ -88,25 +91,30 @@ final class BulkOffer {
     }
 
     private void record() {
-        Table table = intake.engine.existingTable(millis);
-        boolean prefetches = table != null && table.isLarge();
-        long[] hashCodes = prefetches && objectKeys != null ? new long[Table.BATCH] : NO_LONGS;
         for (int start = from, end; start < to; start = end) {
-            end = start + Math.min(Table.BATCH, to - start);
-            if (table != null && prefetches && objectKeys == null) {
-                table.prefetch(longKeys, start, end);
-            } else if (table != null && prefetches) {
-                for (int i = start; i < end; i++) {
-                    hashCodes[i - start] = word(i);
-                }
-                table.prefetch(hashCodes, 0, end - start);
-            }
-            for (int i = start; i < end; i++) {
-                if (Double.isFinite(values[i]) && intake.applyPrefetched(word(i), key(i), values[i], millis)) {
+            end = start + Math.min(Batches.SIZE, to - start);
+            Table table = intake.engine.existingTable(millis);
+            long left = table != null && table.isLarge() ? overlapMisses(table, start, end) : all(start, end);
+            for (; left != 0; left &= left - 1) {
+                int i = start + Long.numberOfTrailingZeros(left);
+                if (Double.isFinite(values[i]) && intake.applyReserved(word(i), key(i), values[i], millis)) {
                     valuesSpent++;
                 }
             }
         }
+    }
+
+    /** Applies these events together, or at least loads their rows together. Returns a bit for each that is left. */
+    private long overlapMisses(Table table, int start, int end) {
+        if (intake.batches != null) {
+            return intake.batches.tryUpdate(table, longKeys, values, start, end);
+        }
+        table.prefetch(words, start, end);
+        return all(start, end);
+    }
+
+    private static long all(int start, int end) {
+        return -1L >>> (Long.SIZE - (end - start));
     }
 
     private long word(int i) {

@@ -2,12 +2,14 @@ package dev.upsum;
 
 import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.state.Values;
+import dev.upsum.internal.table.Batches;
 import dev.upsum.internal.table.Shape;
 import dev.upsum.internal.table.Shortcuts;
 import dev.upsum.internal.table.StripePool;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.Update;
 import dev.upsum.internal.table.WriteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The way of a number into an engine of summaries, for long keys, object keys and time series alike. Thread-safe. */
@@ -20,6 +22,8 @@ final class Intake<K> {
 
     final Engine<K, Summary> engine;
     final Events events;
+    /** Null unless keys are longs, and rows hold count, sum and extremes alone. */
+    final @Nullable Batches batches;
 
     private final boolean plain;
     private final Shortcuts plainShortcuts;
@@ -29,6 +33,7 @@ final class Intake<K> {
     Intake(Statistics statistics, KeyShape<K> keyShape, Options options) {
         this.plain = statistics.layout.isPlain() && options.buckets() == null;
         boolean plainLongs = plain && !keyShape.hasObject();
+        this.batches = plainLongs ? new Batches(PlainAdd.INSTANCE, options.tuning()) : null;
         // A buffered event is applied on another call, so it must run no user code and be sure of a row.
         boolean buffered = plainLongs && options.maxKeys() == Shape.UNLIMITED;
         this.buffer = buffered ? new WriteBuffer(new BufferOutlet(), options.tuning()) : null;
@@ -68,7 +73,7 @@ final class Intake<K> {
     }
 
     /** Records a finite value of a batch, with room already reserved. False if it was too late. */
-    boolean applyPrefetched(long word, @Nullable Object key, double value, long millis) {
+    boolean applyReserved(long word, @Nullable Object key, double value, long millis) {
         long whole = Values.wholeOf(value);
         return tryShortcut(word, key, whole, value)
                 || (plain && engine.timeline.untimed.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value))
@@ -134,13 +139,13 @@ final class Intake<K> {
 
     private final class BufferOutlet implements WriteBuffer.Outlet {
         @Override
-        public void prefetch(long[] words, int from, int to) {
-            engine.timeline.untimed.prefetch(words, from, to);
+        public long tryUpdate(long[] words, double[] values, int from, int to) {
+            return Objects.requireNonNull(batches).tryUpdate(engine.timeline.untimed, words, values, from, to);
         }
 
         @Override
         public void update(long word, double value) {
-            applyPrefetched(word, null, value, 0);
+            applyReserved(word, null, value, 0);
         }
     }
 }

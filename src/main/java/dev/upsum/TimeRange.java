@@ -77,7 +77,7 @@ final class TimeRange<K> {
                     || buckets.spanOf(point.end()).start() != point.end()) {
                 throw new IllegalArgumentException(
                         "a step of [" + step.label() + "] would split a bucket of [" + buckets.label()
-                                + "]; choose one that starts where buckets do (a Duration counts from the epoch), such as TimeBuckets.days(zone)");
+                                + "]; choose a whole number of buckets that starts where one does (a Duration counts from the epoch)");
             }
             if (series.size() == MOST_POINTS) {
                 throw tooManyPoints(step);

@@ -15,6 +15,11 @@ public final class PlainAdd implements QuickUpdate {
     private PlainAdd() {}
 
     @Override
+    public long wholeOf(double value) {
+        return Values.wholeOf(value);
+    }
+
+    @Override
     public long apply(long[] words, int at, long control, long whole, double value) {
         if (Control.form(control) == Sums.LONG) {
             if (!Values.isWhole(whole, value) || Sums.overflows(words[at + Layout.SUM], whole)) {

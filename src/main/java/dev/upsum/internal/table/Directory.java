@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.IntToLongFunction;
 
 /**
  * Maps the leading bits of a hash to a segment, and replaces segments as they fill and empty (extendible hashing). A
@@ -62,12 +63,13 @@ class Directory {
     }
 
     /** Starts loading the rows of these words, so that their cache misses overlap. */
-    public final void prefetch(long[] words, int from, int to) {
+    public final void prefetch(IntToLongFunction words, int from, int to) {
         Segment[] current = segments;
         long loaded = 0;
         for (int i = from; i < to; i++) {
-            long hash = Segment.hash(words[i], seed);
-            loaded += segmentAt(current, indexOf(hash, current)).touch(hash);
+            long hash = Segment.hash(words.applyAsLong(i), seed);
+            Segment segment = segmentAt(current, indexOf(hash, current));
+            loaded += segment.touch(segment.home(hash));
         }
         // The compiler drops loads whose values nobody uses.
         if (loaded == ~seed) {
@@ -79,7 +81,11 @@ class Directory {
         return 4L * segments.length;
     }
 
-    private static Segment segmentAt(Segment[] segments, int index) {
+    final Segment[] segments() {
+        return segments;
+    }
+
+    static Segment segmentAt(Segment[] segments, int index) {
         return (Segment) SEGMENT.getAcquire(segments, index);
     }
 
@@ -195,7 +201,7 @@ class Directory {
         }
     }
 
-    private static int indexOf(long hash, Segment[] segments) {
+    static int indexOf(long hash, Segment[] segments) {
         return (int) (((hash >>> 32) * segments.length) >>> 32);
     }
 }

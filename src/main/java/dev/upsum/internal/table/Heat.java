@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class Heat {
     private static final int EVENTS_PER_SAMPLE = 64;
-    /** About 34 ms, so a row needs some thousands of events a second. */
-    private static final int MOMENT_SHIFT = 25;
+    /** About 134 ms, so a row needs some hundreds of events a second. */
+    private static final int MOMENT_SHIFT = 27;
 
     private static final int DOMINANT_STREAK = 4;
-    private static final int NOTES = 4096;
+    private static final int MOST_NOTES = 32_768;
     private static final int THREAD_MASK = 0xFFF;
 
     private int @Nullable [] notes;
@@ -34,19 +34,19 @@ final class Heat {
         return streak >= DOMINANT_STREAK;
     }
 
-    boolean isContended(long hash) {
+    boolean isContended(long hash, long rowsInTable) {
         long thread = Thread.currentThread().getId();
         int[] known = notes;
-        if (known == null) {
+        if (known == null || known.length < Math.min(2 * rowsInTable, MOST_NOTES)) {
             // An aggregator with one writer never pays for the notes.
             if (firstThread == 0) {
                 firstThread = thread;
             } else if (firstThread != thread) {
-                notes = new int[NOTES];
+                notes = new int[(int) Math.min(Long.highestOneBit(8 * rowsInTable + 64), MOST_NOTES)];
             }
             return false;
         }
-        int index = (int) (hash >>> 20) & (NOTES - 1);
+        int index = (int) (hash >>> 16) & (known.length - 1);
         int rowAndMoment = (int) (Segment.hash(hash, System.nanoTime() >> MOMENT_SHIFT) >>> 32) & ~THREAD_MASK;
         int note = rowAndMoment | ((int) thread & THREAD_MASK);
         int previous = known[index];

@@ -8,6 +8,9 @@ public interface QuickUpdate {
     /** The words of the only kind of row that it serves, the key's included. */
     int ROW_WORDS = 6;
 
+    /** The long that goes with a value that was offered as a double. */
+    long wholeOf(double value);
+
     /** Returns the row's next control word, or {@code control} itself to decline, having changed nothing. */
     long apply(long[] words, int at, long control, long whole, double value);
 }

@@ -100,11 +100,48 @@ final class Segment extends Rows {
         return number == Crowd.NOT_A_MEMBER ? ABSENT : find(hash(memberWord, seed), memberWord, null);
     }
 
-    /** Reads from the cache lines that a probe for this hash is likely to need. */
-    long touch(long hash) {
-        int at = home(hash) * width;
-        int last = words.length - 1;
-        return words[at] + words[Math.min(at + 8, last)] + words[Math.min(at + 16, last)];
+    /** As {@link Table#tryUpdate}, probing from any slot. It declines a key in a crowd. */
+    boolean tryUpdate(
+            int firstSlot,
+            long word,
+            @Nullable Object key,
+            QuickUpdate update,
+            long whole,
+            double value,
+            Stripes stripes) {
+        long[] state = words;
+        int slot = firstSlot;
+        for (int at = slot * width + 1; ; at += width, slot++) {
+            if (at >= state.length) {
+                at = 1;
+                slot = 0;
+            }
+            long control = Control.read(state, at);
+            if (control == 0) {
+                return false;
+            }
+            if (state[at - 1] == word) {
+                // A row with no events is left to the general way, which counts it as undrained.
+                if ((control & Control.FLAGS) != Control.USED
+                        || Control.count(control) == 0
+                        || (key != null && !sameKey(key, heldAt(slot)))
+                        || !Control.tryLock(state, at, control)) {
+                    return false;
+                }
+                long next = update.apply(state, at, control, whole, value);
+                Control.publish(state, at, next);
+                if (Heat.isSampled(next)) {
+                    stripes.stripeIfHot(this, slot);
+                }
+                return next != control;
+            }
+        }
+    }
+
+    /** Reads from the cache lines that a probe from this slot is likely to need. */
+    long touch(int slot) {
+        int at = slot * width;
+        return at + 16 < words.length ? words[at] + words[at + 8] + words[at + 16] : 0;
     }
 
     /** Whether a key fits, and the crowd that it may start. */
@@ -214,7 +251,7 @@ final class Segment extends Rows {
         return refs[ref(slot + 1) - 1];
     }
 
-    private int home(long hash) {
+    int home(long hash) {
         return (int) (((hash & 0xFFFFFFFFL) * capacity) >>> 32);
     }
 

@@ -14,14 +14,14 @@ import java.util.concurrent.locks.ReentrantLock;
  */
 final class Stripes {
     private static final int FIRST_POOL_SIZE = 16;
-    private static final int POOL_GROWTH = 4;
-    private static final int POOL_SHIFT = 16;
-    private static final int MOST_SUB_ROWS = 65_536;
+    private static final int POOL_GROWTH = 8;
+    private static final int POOL_SHIFT = 17;
+    private static final int MOST_SUB_ROWS = 131_072;
     /** Sub-rows with sketches take kilobytes each. */
     private static final int MOST_SUB_ROWS_WITH_SKETCHES = 16_384;
 
     private static final long COOLING_NANOS = 1_000_000_000;
-    private static final long HOT_NANOS_PER_EVENT = 2_000_000;
+    private static final long HOT_NANOS_PER_EVENT = 5_000_000;
 
     private final Shape shape;
     private final Shortcuts shortcuts;
@@ -65,7 +65,7 @@ final class Stripes {
         }
         try {
             long hash = segment.hashAt(slot);
-            boolean contended = shape.tuning().eager() || heat.isContended(hash);
+            boolean contended = shape.tuning().eager() || heat.isContended(hash, (long) segment.used << segment.depth);
             // A row that takes nearly every event gains from the shortcut alone, but is not worth a larger pool.
             if (contended || (format.refCount == 0 && heat.isDominant(hash))) {
                 coolIfDue();

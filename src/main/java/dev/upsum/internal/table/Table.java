@@ -56,9 +56,6 @@ public final class Table extends Directory {
         void overflow(Row state);
     }
 
-    /** Keys to prefetch together: enough misses to keep memory busy, and few enough rows to stay in the nearest cache. */
-    public static final int BATCH = 64;
-
     private static final int SEGMENT_OBJECT_BYTES = 160;
     private static final int OBJECT_BYTES = 260 + SEGMENT_OBJECT_BYTES;
     private static final int TRY_AGAIN = -1;
@@ -94,24 +91,7 @@ public final class Table extends Directory {
     public boolean tryUpdate(long word, @Nullable Object key, QuickUpdate update, long whole, double value) {
         long hash = Segment.hash(word, seed);
         Segment segment = segmentFor(hash);
-        int slot = segment.find(hash, word, key);
-        if (slot == Segment.ABSENT) {
-            return false;
-        }
-        long[] words = segment.words;
-        int at = segment.at(slot);
-        long control = Control.read(words, at);
-        if ((control & Control.FLAGS) != Control.USED
-                || Control.count(control) == 0
-                || !Control.tryLock(words, at, control)) {
-            return false;
-        }
-        long next = update.apply(words, at, control, whole, value);
-        Control.publish(words, at, next);
-        if (Heat.isSampled(next)) {
-            stripes.stripeIfHot(segment, slot);
-        }
-        return next != control;
+        return segment.tryUpdate(segment.home(hash), word, key, update, whole, value, stripes);
     }
 
     /** Applies an update under the row's lock. If it throws, a row that was made for it is taken away again. */

@@ -18,15 +18,15 @@ import org.jspecify.annotations.Nullable;
 public final class WriteBuffer {
     /** Where events go in the end. */
     public interface Outlet {
-        void prefetch(long[] words, int from, int to);
+        /** As {@link Batches#tryUpdate}. */
+        long tryUpdate(long[] words, double[] values, int from, int to);
 
         void update(long word, double value);
     }
 
-    /** A lane is its control word, its words, and from here on the bits of its values. */
-    private static final int VALUES_OFFSET = Table.BATCH;
+    /** A lane is its control word, its events, and padding. */
+    private static final int LANE_WORDS = Batches.SIZE + 16;
 
-    private static final int LANE_WORDS = 2 * Table.BATCH + 16;
     private static final long SHUT = Control.RETIRED;
     private static final int SAMPLE_MASK = 1023;
     private static final long SHORTEST_STRETCH_NANOS = 250_000;
@@ -41,6 +41,8 @@ public final class WriteBuffer {
 
     /** Guarded by {@link #switching}. */
     private long @Nullable [] slots;
+    /** In step with the slots, and published with them. */
+    private double[] values = {};
     /** The slots, while writers may use them. */
     private volatile long @Nullable [] open;
     /** True from before any lane opens until after all are shut and empty. */
@@ -53,7 +55,7 @@ public final class WriteBuffer {
     public WriteBuffer(Outlet outlet, Tuning tuning) {
         this.outlet = outlet;
         this.tuning = tuning;
-        this.capacity = tuning.eager() ? 2 : Table.BATCH;
+        this.capacity = tuning.eager() ? 2 : Batches.SIZE;
         this.lanes = new Lanes(tuning.lanes());
     }
 
@@ -78,7 +80,7 @@ public final class WriteBuffer {
             waiting = 0;
         }
         words[at + 1 + waiting] = word;
-        words[at + 1 + waiting + VALUES_OFFSET] = Double.doubleToRawLongBits(value);
+        values[at + 1 + waiting] = value;
         Control.publish(words, at, Control.plusEvents(0, waiting + 1));
         return true;
     }
@@ -130,8 +132,11 @@ public final class WriteBuffer {
             if (inUse) {
                 return;
             }
-            long[] words = slots == null ? new long[controlAt(tuning.lanes())] : slots;
-            slots = words;
+            if (slots == null) {
+                values = new double[controlAt(tuning.lanes())];
+                slots = new long[values.length];
+            }
+            long[] words = slots;
             // Each side writes its own flag and then reads the other's, so a reader and an opener cannot both miss.
             inUse = true;
             if (readers.get() > 0) {
@@ -165,9 +170,15 @@ public final class WriteBuffer {
     private void empty(long[] words, int at, long controlWhenEmpty) {
         int waiting = (int) Control.count(words[at]);
         try {
-            outlet.prefetch(words, at + 1, at + 1 + waiting);
+            long declined = outlet.tryUpdate(words, values, at + 1, at + 1 + waiting);
+            for (waiting = 0; declined != 0; declined &= declined - 1) {
+                int from = at + 1 + Long.numberOfTrailingZeros(declined);
+                waiting++;
+                words[at + waiting] = words[from];
+                values[at + waiting] = values[from];
+            }
             for (; waiting > 0; waiting--) {
-                outlet.update(words[at + waiting], Double.longBitsToDouble(words[at + waiting + VALUES_OFFSET]));
+                outlet.update(words[at + waiting], values[at + waiting]);
             }
         } finally {
             Control.publish(words, at, waiting == 0 ? controlWhenEmpty : Control.plusEvents(0, waiting));
