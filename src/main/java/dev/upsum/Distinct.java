@@ -82,7 +82,7 @@ public final class Distinct {
         return new Distinct(source, new HllKind(log2m(), registerWidth(), ids, sparse()));
     }
 
-    /** Sets SQL's {@code sparseon}: whether {@link Summary#hllBytes} lists only the registers in use, while few are. */
+    /** Sets SQL's sparseon flag: whether {@link Summary#hllBytes} lists only the registers in use, while few are. */
     public Distinct withSparse(boolean sparse) {
         return new Distinct(source, new HllKind(log2m(), registerWidth(), explicitThreshold(), sparse));
     }

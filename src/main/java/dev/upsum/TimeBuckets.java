@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAdjusters;
 import java.time.zone.ZoneOffsetTransition;
@@ -44,7 +45,7 @@ public final class TimeBuckets {
      * @throws IllegalArgumentException unless the width is whole milliseconds, from one up to 100 years
      */
     public static TimeBuckets of(Duration width) {
-        if (width.isNegative() || width.isZero() || width.compareTo(LONGEST) > 0 || width.getNano() % 1_000_000 != 0) {
+        if (width.isNegative() || width.isZero() || width.compareTo(LONGEST) > 0 || width.toNanosPart() % 1_000_000 != 0) {
             throw new IllegalArgumentException(
                     "a bucket's width must be whole milliseconds, from 1 ms to 100 years, but was " + width);
         }
@@ -147,12 +148,16 @@ public final class TimeBuckets {
         return Math.abs(seconds) >= MAX_MILLIS / 1000 ? Long.signum(seconds) * MAX_MILLIS : time.toEpochMilli();
     }
 
+    static int nanosOfMilli(Instant time) {
+        return time.get(ChronoField.NANO_OF_SECOND) % 1_000_000;
+    }
+
     /** Rounds up. */
     static long positiveMillis(String name, Duration duration) {
         if (duration.isNegative() || duration.isZero()) {
             throw new IllegalArgumentException(name + " must be positive, but was " + duration);
         }
-        return duration.getSeconds() >= MAX_MILLIS / 1000
+        return duration.toSeconds() >= MAX_MILLIS / 1000
                 ? MAX_MILLIS
                 : duration.plusNanos(999_999).toMillis();
     }

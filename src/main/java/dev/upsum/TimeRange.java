@@ -44,7 +44,7 @@ final class TimeRange<K> {
     /** An event's time was rounded down, and so is an edge that is compared with it. A bucket's start is exact. */
     private static long edge(Instant time, boolean exact) {
         long millis = TimeBuckets.clampedMillis(time);
-        boolean between = time.getNano() % 1_000_000 != 0 && Math.abs(millis) != TimeBuckets.MAX_MILLIS;
+        boolean between = TimeBuckets.nanosOfMilli(time) != 0 && Math.abs(millis) != TimeBuckets.MAX_MILLIS;
         return between && !exact ? millis + 1 : millis;
     }
 

@@ -36,7 +36,7 @@ public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>,
      * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
      */
     public Recorder<K> at(Instant time) {
-        return new AtTime(TimeBuckets.eventMillis(time), time.getNano() % 1_000_000);
+        return new AtTime(TimeBuckets.eventMillis(time), TimeBuckets.nanosOfMilli(time));
     }
 
     @Override

@@ -90,7 +90,7 @@ public final class Readings {
         for (int i = 0; i < left.refs.length; i++) {
             Object one = left.refs[i];
             Object other = right.refs[i];
-            boolean same = one == null || other == null
+            boolean same = (one == null || other == null)
                     ? one == null && other == null
                     : layout.sketches.get(i).same(one, other);
             if (!same) {

@@ -29,7 +29,7 @@ final class Crowd {
         for (int i = 0; i < scanned.length; i++) {
             Object member = scanned[i];
             if (member != null && Segment.sameKey(key, member)) {
-                return i + 1;
+                return i + 1L;
             }
         }
         Map<Object, Long> mapped = later;

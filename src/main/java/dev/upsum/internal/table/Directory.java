@@ -90,6 +90,7 @@ class Directory {
     }
 
     /** The segment that holds this hash now, locked. */
+    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
     final Segment lockSegmentFor(long hash) {
         while (true) {
             Segment segment = segmentFor(hash);
