@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
@@ -84,6 +85,22 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.postgresql..", "sun..", "jdk.internal..")
+                .check(LIBRARY);
+    }
+
+    @Test
+    void theCoreStartsNoThreadAndKeepsNothingPerThread() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(CORE, STATE, TABLE, IO)
+                .should()
+                .callMethod(Thread.class, "start")
+                .orShould()
+                .dependOnClassesThat()
+                .areAssignableTo(Executor.class)
+                .orShould()
+                .dependOnClassesThat()
+                .areAssignableTo(ThreadLocal.class)
                 .check(LIBRARY);
     }
 
