@@ -15,11 +15,22 @@ class Directory {
     private static final int MAX_DEPTH = 24;
     private static final int LARGE_SEGMENTS = 16;
 
-    // A segment is rebuilt at the higher load, to the lower one. The dense pair keeps a 40-byte row under 64 bytes.
-    private static final double DENSE_LOW = 0.64;
-    private static final double DENSE_HIGH = 0.82;
-    private static final double ROOMY_LOW = 0.2;
-    private static final double ROOMY_HIGH = 0.4;
+    /** A segment is rebuilt when it is as full as {@code high}, to be as full as {@code low}. */
+    private enum Load {
+        ROOMY(0.2, 0.4),
+        /** Moving references keeps the collector busy, so a table of them grows in fewer steps. */
+        OBJECTS(0.42, 0.75),
+        /** Keeps a 40-byte row at about 64 bytes or less. */
+        DENSE(0.64, 0.82);
+
+        final double low;
+        final double high;
+
+        Load(double low, double high) {
+            this.low = low;
+            this.high = high;
+        }
+    }
 
     final Shape shape;
     final Stripes stripes;
@@ -69,7 +80,13 @@ class Directory {
         for (int i = from; i < to; i++) {
             long hash = Segment.hash(words.applyAsLong(i), seed);
             Segment segment = segmentAt(current, indexOf(hash, current));
-            loaded += segment.touch(segment.home(hash));
+            loaded += segment.touch(segment.home(hash)) + segment.touchRefs(segment.home(hash));
+        }
+        for (int i = from; shape.refWidth() > 0 && i < to; i++) {
+            long word = words.applyAsLong(i);
+            long hash = Segment.hash(word, seed);
+            Segment segment = segmentAt(current, indexOf(hash, current));
+            loaded += segment.touchObjects(segment.find(hash, word, null));
         }
         // The compiler drops loads whose values nobody uses.
         if (loaded == ~seed) {
@@ -163,11 +180,12 @@ class Directory {
     }
 
     private Segment sizedFor(int rows, int depth, boolean narrow) {
-        boolean roomy = depth < shape.tuning().roomyDepth();
+        int roomyDepth = shape.tuning().roomyDepth();
+        Load load = depth < roomyDepth ? Load.ROOMY : shape.objectKeys() && roomyDepth > 0 ? Load.OBJECTS : Load.DENSE;
         // Stride towards the size before the last drain, but only as fast as keys really come back.
         int planned = Math.max(rows, Math.min(expectedRows - expectedRows / 8, 8 * rows));
-        int capacity = (int) (planned / (roomy ? ROOMY_LOW : DENSE_LOW)) + 3;
-        int mostUsed = Math.max(rows + 2, (int) (capacity * (roomy ? ROOMY_HIGH : DENSE_HIGH)));
+        int capacity = (int) (planned / load.low) + 3;
+        int mostUsed = Math.max(rows + 2, (int) (capacity * load.high));
         return new Segment(shape, seed, depth, narrow, hasShortcuts, capacity, mostUsed);
     }
 

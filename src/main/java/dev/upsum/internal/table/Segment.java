@@ -144,6 +144,19 @@ final class Segment extends Rows {
         return at + 16 < words.length ? words[at] + words[at + 8] + words[at + 16] : 0;
     }
 
+    int touchRefs(int slot) {
+        return refWidth > 0 && refs[ref(slot)] != null ? 1 : 0;
+    }
+
+    /** Reads the headers of a slot's key and sketches. */
+    int touchObjects(int slot) {
+        int crowds = 0;
+        for (int i = 0; slot != ABSENT && i < refWidth; i++) {
+            crowds += refs[ref(slot) + i] instanceof Crowd ? 1 : 0;
+        }
+        return crowds;
+    }
+
     /** Whether a key fits, and the crowd that it may start. */
     boolean hasRoom() {
         return used + (objectKeys ? 2 : 1) <= mostUsed;
