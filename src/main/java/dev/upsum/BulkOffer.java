@@ -5,7 +5,6 @@ import dev.upsum.internal.table.Table;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One call of {@code offerAll}. Whatever could refuse it is checked before the first event is recorded. */
@@ -19,7 +18,7 @@ final class BulkOffer {
     private final int from;
     private final int to;
     private final long millis;
-    private final IntToLongFunction words = this::word;
+    private long[] hashCodes = NO_LONGS;
     private int valuesSpent;
 
     private BulkOffer(
@@ -94,7 +93,7 @@ final class BulkOffer {
         for (int start = from, end; start < to; start = end) {
             end = start + Math.min(Batches.SIZE, to - start);
             Table table = intake.engine.existingTable(millis);
-            long left = table != null && table.isLarge() ? overlapMisses(table, start, end) : all(start, end);
+            long left = table != null && table.isLarge() ? overlapMisses(table, start, end) : Batches.all(end - start);
             for (; left != 0; left &= left - 1) {
                 int i = start + Long.numberOfTrailingZeros(left);
                 if (Double.isFinite(values[i]) && intake.applyReserved(word(i), key(i), values[i], millis)) {
@@ -109,12 +108,16 @@ final class BulkOffer {
         if (intake.batches != null) {
             return intake.batches.tryUpdate(table, longKeys, values, start, end);
         }
-        table.prefetch(words, start, end);
-        return all(start, end);
-    }
-
-    private static long all(int start, int end) {
-        return -1L >>> (Long.SIZE - (end - start));
+        if (objectKeys == null) {
+            table.prefetch(longKeys, start, end);
+        } else {
+            hashCodes = hashCodes.length == 0 ? new long[Batches.SIZE] : hashCodes;
+            for (int i = start; i < end; i++) {
+                hashCodes[i - start] = word(i);
+            }
+            table.prefetch(hashCodes, 0, end - start);
+        }
+        return Batches.all(end - start);
     }
 
     private long word(int i) {

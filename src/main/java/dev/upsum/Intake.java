@@ -9,7 +9,6 @@ import dev.upsum.internal.table.StripePool;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.Update;
 import dev.upsum.internal.table.WriteBuffer;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The way of a number into an engine of summaries, for long keys, object keys and time series alike. Thread-safe. */
@@ -26,6 +25,9 @@ final class Intake<K> {
     final @Nullable Batches batches;
 
     private final boolean plain;
+    /** Whether the buffer is for events with ids, or for those without. */
+    private final boolean buffersIds;
+
     private final Shortcuts plainShortcuts;
     private final Shortcuts otherShortcuts;
     private final @Nullable WriteBuffer buffer;
@@ -34,8 +36,13 @@ final class Intake<K> {
         this.plain = statistics.layout.isPlain() && options.buckets() == null;
         boolean plainLongs = plain && !keyShape.hasObject();
         this.batches = plainLongs ? new Batches(PlainAdd.INSTANCE, options.tuning()) : null;
-        // A buffered event is applied on another call, so it must run no user code and be sure of a row.
-        boolean buffered = plainLongs && options.maxKeys() == Shape.UNLIMITED;
+        // A buffered event is applied on another call and out of order. So it must run no user code, need no time, and
+        // be sure of its room.
+        boolean buffered = !keyShape.hasObject()
+                && !statistics.hasLast()
+                && !statistics.hasExactQuantiles()
+                && options.maxKeys() == Shape.UNLIMITED;
+        this.buffersIds = statistics.distinct != null && statistics.distinct.source != Distinct.Source.VALUES;
         this.buffer = buffered ? new WriteBuffer(new BufferOutlet(), options.tuning()) : null;
         this.engine = new Engine<>(statistics.algebra, keyShape, options, plainLongs, buffer);
         this.plainShortcuts = plain ? engine.shortcuts : NO_SHORTCUTS;
@@ -63,13 +70,19 @@ final class Intake<K> {
     }
 
     private void offerToTable(long word, @Nullable Object key, long whole, double value) {
-        Table table = engine.timeline.untimed;
-        if (buffer != null && table.isLarge() && Math.abs(value) < EXACT_AS_DOUBLE && buffer.tryAdd(word, value)) {
-            return;
-        }
-        if (!plain || !table.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value)) {
+        if (!plain) {
             record(word, key, whole, value, false, 0, NOW, 0);
+        } else if (!tryBuffer(word, value, 0)
+                && !engine.timeline.untimed.tryUpdate(word, key, PlainAdd.INSTANCE, whole, value)) {
+            apply(word, key, whole, value, false, 0, 0, 0);
         }
+    }
+
+    private boolean tryBuffer(long word, double value, long idHash) {
+        return buffer != null
+                && engine.timeline.untimed.isLarge()
+                && Math.abs(value) < EXACT_AS_DOUBLE
+                && buffer.tryAdd(word, value, idHash);
     }
 
     /** Records a finite value of a batch, with room already reserved. False if it was too late. */
@@ -98,6 +111,9 @@ final class Intake<K> {
             long idHash,
             long millis,
             int nanos) {
+        if (hasId == buffersIds && tryBuffer(word, value, idHash)) {
+            return;
+        }
         long time = millis == NOW ? now() : millis;
         if (!engine.values.tryReserve(1)) {
             // Expired buckets may still hold the room, and a late event needs none.
@@ -140,12 +156,17 @@ final class Intake<K> {
     private final class BufferOutlet implements WriteBuffer.Outlet {
         @Override
         public long tryUpdate(long[] words, double[] values, int from, int to) {
-            return Objects.requireNonNull(batches).tryUpdate(engine.timeline.untimed, words, values, from, to);
+            Table table = engine.timeline.untimed;
+            if (batches != null) {
+                return batches.tryUpdate(table, words, values, from, to);
+            }
+            table.prefetch(words, from, to);
+            return Batches.all(to - from);
         }
 
         @Override
-        public void update(long word, double value) {
-            applyReserved(word, null, value, 0);
+        public void update(long word, double value, long id) {
+            apply(word, null, Values.wholeOf(value), value, buffersIds, id, 0, 0);
         }
     }
 }

@@ -6,7 +6,6 @@ import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
 import java.time.Instant;
 import java.util.Objects;
-import java.util.function.IntToLongFunction;
 
 /** One merge of a snapshot into an engine. Whatever could refuse it is checked before the first row changes. */
 final class Merger<K, V> {
@@ -108,10 +107,13 @@ final class Merger<K, V> {
     }
 
     private void apply() {
-        IntToLongFunction words = i -> keyShape.word(partial.keys.get(i));
+        long[] words = new long[Batches.SIZE];
         for (int from = 0; from < partial.size(); from += Batches.SIZE) {
             int to = Math.min(partial.size(), from + Batches.SIZE);
-            engine.timeline.untimed.prefetch(words, from, to);
+            for (int i = from; i < to; i++) {
+                words[i - from] = keyShape.word(partial.keys.get(i));
+            }
+            engine.timeline.untimed.prefetch(words, 0, to - from);
             for (int i = from; i < to; i++) {
                 mergeRow(i);
             }

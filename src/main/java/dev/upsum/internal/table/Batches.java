@@ -24,6 +24,11 @@ public final class Batches {
         this.spares = new AtomicReferenceArray<>(lanes * SPARE_SPACING);
     }
 
+    /** A bit for each of from 1 to {@link #SIZE} events. */
+    public static long all(int events) {
+        return -1L >>> (SIZE - events);
+    }
+
     /**
      * Applies up to {@link #SIZE} values. Returns a bit for each that it declined, the lowest for the one at {@code
      * from}.

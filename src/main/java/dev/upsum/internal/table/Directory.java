@@ -4,7 +4,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.function.IntToLongFunction;
 
 /**
  * Maps the leading bits of a hash to a segment, and replaces segments as they fill and empty (extendible hashing). A
@@ -74,16 +73,16 @@ class Directory {
     }
 
     /** Starts loading the rows of these words, so that their cache misses overlap. */
-    public final void prefetch(IntToLongFunction words, int from, int to) {
+    public final void prefetch(long[] words, int from, int to) {
         Segment[] current = segments;
         long loaded = 0;
         for (int i = from; i < to; i++) {
-            long hash = Segment.hash(words.applyAsLong(i), seed);
+            long hash = Segment.hash(words[i], seed);
             Segment segment = segmentAt(current, indexOf(hash, current));
             loaded += segment.touch(segment.home(hash)) + segment.touchRefs(segment.home(hash));
         }
         for (int i = from; shape.refWidth() > 0 && i < to; i++) {
-            long word = words.applyAsLong(i);
+            long word = words[i];
             long hash = Segment.hash(word, seed);
             Segment segment = segmentAt(current, indexOf(hash, current));
             loaded += segment.touchObjects(segment.find(hash, word, null));

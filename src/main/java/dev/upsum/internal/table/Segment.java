@@ -148,13 +148,15 @@ final class Segment extends Rows {
         return refWidth > 0 && refs[ref(slot)] != null ? 1 : 0;
     }
 
-    /** Reads the headers of a slot's key and sketches. */
-    int touchObjects(int slot) {
-        int crowds = 0;
+    /** Reads the headers of a slot's key and sketches, and the far end of a sketch that is a bare array. */
+    long touchObjects(int slot) {
+        long loaded = 0;
         for (int i = 0; slot != ABSENT && i < refWidth; i++) {
-            crowds += refs[ref(slot) + i] instanceof Crowd ? 1 : 0;
+            if (refs[ref(slot) + i] instanceof long[] array && array.length > 0) {
+                loaded += array[array.length / 2] + array[array.length - 1];
+            }
         }
-        return crowds;
+        return loaded;
     }
 
     /** Whether a key fits, and the crowd that it may start. */

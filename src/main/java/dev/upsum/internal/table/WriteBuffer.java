@@ -21,7 +21,7 @@ public final class WriteBuffer {
         /** As {@link Batches#tryUpdate}. */
         long tryUpdate(long[] words, double[] values, int from, int to);
 
-        void update(long word, double value);
+        void update(long word, double value, long id);
     }
 
     /** A lane is its control word, its events, and padding. */
@@ -41,8 +41,11 @@ public final class WriteBuffer {
 
     /** Guarded by {@link #switching}. */
     private long @Nullable [] slots;
-    /** In step with the slots, and published with them. */
+
+    // In step with the slots, and published with them.
     private double[] values = {};
+    private long[] ids = {};
+
     /** The slots, while writers may use them. */
     private volatile long @Nullable [] open;
     /** True from before any lane opens until after all are shut and empty. */
@@ -60,7 +63,7 @@ public final class WriteBuffer {
     }
 
     /** Takes a finite value that needs no long beside it to be exact, or returns false. */
-    public boolean tryAdd(long word, double value) {
+    public boolean tryAdd(long word, double value, long id) {
         long[] words = open;
         if (words == null) {
             if (tuning.eager() || ((ThreadLocalRandom.current().nextInt() & SAMPLE_MASK) == 0 && isBusyAndUnread())) {
@@ -81,6 +84,7 @@ public final class WriteBuffer {
         }
         words[at + 1 + waiting] = word;
         values[at + 1 + waiting] = value;
+        ids[at + 1 + waiting] = id;
         Control.publish(words, at, Control.plusEvents(0, waiting + 1));
         return true;
     }
@@ -134,6 +138,7 @@ public final class WriteBuffer {
             }
             if (slots == null) {
                 values = new double[controlAt(tuning.lanes())];
+                ids = new long[values.length];
                 slots = new long[values.length];
             }
             long[] words = slots;
@@ -170,15 +175,16 @@ public final class WriteBuffer {
     private void empty(long[] words, int at, long controlWhenEmpty) {
         int waiting = (int) Control.count(words[at]);
         try {
-            long declined = outlet.tryUpdate(words, values, at + 1, at + 1 + waiting);
+            long declined = waiting == 0 ? 0 : outlet.tryUpdate(words, values, at + 1, at + 1 + waiting);
             for (waiting = 0; declined != 0; declined &= declined - 1) {
                 int from = at + 1 + Long.numberOfTrailingZeros(declined);
                 waiting++;
                 words[at + waiting] = words[from];
                 values[at + waiting] = values[from];
+                ids[at + waiting] = ids[from];
             }
             for (; waiting > 0; waiting--) {
-                outlet.update(words[at + waiting], values[at + waiting]);
+                outlet.update(words[at + waiting], values[at + waiting], ids[at + waiting]);
             }
         } finally {
             Control.publish(words, at, waiting == 0 ? controlWhenEmpty : Control.plusEvents(0, waiting));
