@@ -45,7 +45,10 @@ public final class TimeBuckets {
      * @throws IllegalArgumentException unless the width is whole milliseconds, from one up to 100 years
      */
     public static TimeBuckets of(Duration width) {
-        if (width.isNegative() || width.isZero() || width.compareTo(LONGEST) > 0 || width.toNanosPart() % 1_000_000 != 0) {
+        if (width.isNegative()
+                || width.isZero()
+                || width.compareTo(LONGEST) > 0
+                || width.toNanosPart() % 1_000_000 != 0) {
             throw new IllegalArgumentException(
                     "a bucket's width must be whole milliseconds, from 1 ms to 100 years, but was " + width);
         }

@@ -6,6 +6,7 @@ import dev.upsum.benchmarks.harness.Report;
 import dev.upsum.benchmarks.harness.Score;
 import dev.upsum.benchmarks.offers.Contender;
 import dev.upsum.benchmarks.offers.OfferBenchmark;
+import dev.upsum.benchmarks.offers.Workload;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,6 +39,7 @@ record OfferRuns(Report report, int threads, List<String> arguments) {
                 .param("contender", contender)
                 .param("workload", row.workload())
                 .threads(threads)
+                .with("-w", row.workload() == Workload.STRINGS || threads > 2 ? "500ms" : "250ms")
                 .with(arguments.toArray(String[]::new));
     }
 

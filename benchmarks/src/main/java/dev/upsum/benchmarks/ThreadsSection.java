@@ -15,7 +15,7 @@ public final class ThreadsSection implements Section {
     public void measure(Report report) throws Exception {
         OfferRuns one = new OfferRuns(report, 1);
         // With more threads than cores the compiler gets a small share of the time, so it needs longer.
-        OfferRuns eight = new OfferRuns(report, 8).with("-w", "300ms");
+        OfferRuns eight = new OfferRuns(report, 8);
         Scorecard ratios = report.scorecard();
         for (OfferCase row : OfferCase.HEADLINE) {
             ratios.ratio(row.label() + ", 1 thread", NEVER_BEHIND, () -> one.compare(row));

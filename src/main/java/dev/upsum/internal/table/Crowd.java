@@ -17,62 +17,86 @@ final class Crowd {
     /** Up to here a scan beats a tree, whose nodes miss the cache one after another. */
     private static final int SCAN_LIMIT = 64;
 
-    /** Member n is at n - 1. Numbers past the scan limit are in the map, which sorts comparable keys into a tree. */
-    private volatile @Nullable Object[] first = {};
+    /** Member n is at n - 1, until there is a map. */
+    private volatile @Nullable Object[] few = {};
+    /** All members, once they are past the scan limit. It sorts comparable keys into a tree. */
+    private volatile @Nullable Map<Object, Long> many;
 
-    private volatile @Nullable Map<Object, Long> later;
     private long lastNumber;
-    private int members;
 
     long numberOf(Object key) {
-        @Nullable Object[] scanned = first;
+        Map<Object, Long> mapped = many;
+        if (mapped != null) {
+            Long number = mapped.get(key);
+            return number == null ? NOT_A_MEMBER : number;
+        }
+        @Nullable Object[] scanned = few;
         for (int i = 0; i < scanned.length; i++) {
             Object member = scanned[i];
             if (member != null && Segment.sameKey(key, member)) {
                 return i + 1L;
             }
         }
-        Map<Object, Long> mapped = later;
-        Long number = mapped == null ? null : mapped.get(key);
-        return number == null ? NOT_A_MEMBER : number;
+        return NOT_A_MEMBER;
     }
 
     /** The key's number, which is new unless it is still a member. */
     long add(Object key) {
-        long known = numberOf(key);
-        if (known != NOT_A_MEMBER) {
-            return known;
-        }
         long number = lastNumber + 1;
         if (number >>> 32 != 0) {
             throw new IllegalStateException("2^32 keys with the hash code " + key.hashCode()
                     + " have come and gone; drain the aggregator, or give the keys a better hashCode");
         }
-        if (number <= SCAN_LIMIT) {
-            // A fresh array each time, so that no reader sees a key before its fields.
-            @Nullable Object[] grown = Arrays.copyOf(first, (int) number);
-            grown[(int) number - 1] = key;
-            first = grown;
-        } else {
-            Map<Object, Long> mapped = later == null ? new ConcurrentHashMap<>() : later;
-            mapped.put(key, number);
-            later = mapped;
+        if (number > SCAN_LIMIT) {
+            Long known = map().putIfAbsent(key, number);
+            return known == null ? ++lastNumber : known;
         }
-        lastNumber = number;
-        members++;
-        return number;
+        long known = numberOf(key);
+        if (known != NOT_A_MEMBER) {
+            return known;
+        }
+        // A fresh array each time, so that no reader sees a key before its fields.
+        @Nullable Object[] grown = Arrays.copyOf(few, (int) number);
+        grown[(int) number - 1] = key;
+        few = grown;
+        return ++lastNumber;
+    }
+
+    private Map<Object, Long> map() {
+        Map<Object, Long> mapped = many;
+        if (mapped == null) {
+            mapped = new ConcurrentHashMap<>();
+            for (int i = 0; i < few.length; i++) {
+                Object member = few[i];
+                if (member != null) {
+                    mapped.put(member, i + 1L);
+                }
+            }
+            many = mapped;
+            few = new Object[0];
+        }
+        return mapped;
     }
 
     void remove(Object key, long number) {
-        if (number <= SCAN_LIMIT && first[(int) number - 1] != null) {
-            first[(int) number - 1] = null;
-            members--;
-        } else if (later != null && later.remove(key, number)) {
-            members--;
+        Map<Object, Long> mapped = many;
+        if (mapped == null) {
+            few[(int) number - 1] = null;
+        } else {
+            mapped.remove(key, number);
         }
     }
 
     boolean isEmpty() {
-        return members == 0;
+        Map<Object, Long> mapped = many;
+        if (mapped != null) {
+            return mapped.isEmpty();
+        }
+        for (Object member : few) {
+            if (member != null) {
+                return false;
+            }
+        }
+        return true;
     }
 }
