@@ -34,13 +34,22 @@ class LinearizabilityConcurrencyTest {
                                 || name.matches("dev.upsum.(Summary|Snapshot|Harvest|Statistics).*"))
                         .allMethods()
                         .ignore());
-        check(options.iterations(6 * EFFORT).invocationsPerIteration(60 * EFFORT).actorsPerThread(2), subject);
+        check(
+                options.iterations(6 * EFFORT)
+                        .invocationsPerIteration(60 * EFFORT)
+                        .actorsPerThread(2),
+                subject);
     }
 
     @ParameterizedTest
     @ValueSource(classes = {Growing.class, Striped.class, Colliding.class})
     void everyRealRaceMatchesAPlainMap(Class<?> subject) {
-        check(new StressOptions().iterations(10 * EFFORT).invocationsPerIteration(1_000).actorsPerThread(4), subject);
+        check(
+                new StressOptions()
+                        .iterations(10 * EFFORT)
+                        .invocationsPerIteration(1_000)
+                        .actorsPerThread(4),
+                subject);
     }
 
     private static void check(Options<?, ?> options, Class<?> subject) {
