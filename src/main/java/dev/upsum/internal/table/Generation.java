@@ -42,6 +42,12 @@ public final class Generation {
         return stripes.heapBytes();
     }
 
+    void countDrained(Row state) {
+        if (shape.retains() && state.count() > 0) {
+            undrained.decrement();
+        }
+    }
+
     boolean tryAddKey() {
         long max = shape.maxKeys();
         if (max == Shape.UNLIMITED) {

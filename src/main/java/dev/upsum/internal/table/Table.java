@@ -56,8 +56,6 @@ public final class Table extends Directory {
         void overflow(Row state);
     }
 
-    private static final int SEGMENT_OBJECT_BYTES = 160;
-    private static final int OBJECT_BYTES = 260 + SEGMENT_OBJECT_BYTES;
     private static final int TRY_AGAIN = -1;
     private static final int REFUSED = -2;
     private static final int FEWEST_REMOVED_TO_SHRINK = 16;
@@ -284,7 +282,7 @@ public final class Table extends Directory {
             Row retained = locked.takeRetained(segment, slot);
             Row undrained = locked.takeAndRetire(segment, slot);
             generation.removeKeys(1);
-            countDrained(undrained);
+            generation.countDrained(undrained);
             if (++segment.removed > Math.max(FEWEST_REMOVED_TO_SHRINK, segment.used / 2) && !closed) {
                 rebuild(segment, hash, segment.narrow);
             }
@@ -296,25 +294,18 @@ public final class Table extends Directory {
 
     /** Visits a copy of each row. */
     public void copyTo(Visitor visitor) {
-        forEachRow((segment, slot) -> emit(visitor, segment, slot, locked.copyAndUnlock(segment, slot, true)));
+        walk().copyTo(visitor);
     }
 
     /** Takes what is new from each row, which retains it and stays. Only for a shape that retains. */
     public void drainTo(Visitor visitor) {
-        forEachRow((segment, slot) -> emitDrained(visitor, segment, slot, locked.drainAndUnlock(segment, slot)));
+        walk().drainTo(visitor);
     }
 
     /** Retires every row, and refuses all later updates. Call it once, after writers can find a successor. */
     public void close(Visitor undrained, Visitor retained) {
         closed = true;
-        int[] keys = {0};
-        forEachRow((segment, slot) -> {
-            Row kept = locked.takeRetained(segment, slot);
-            emitDrained(undrained, segment, slot, locked.takeAndRetire(segment, slot));
-            emit(retained, segment, slot, kept);
-            keys[0] += isOverflow(segment) ? 0 : 1;
-        });
-        generation.removeKeys(keys[0]);
+        walk().retireAll(undrained, retained);
     }
 
     public boolean isClosed() {
@@ -322,68 +313,15 @@ public final class Table extends Directory {
     }
 
     public boolean hasUndrainedEvents() {
-        boolean[] found = {false};
-        forEachRow((segment, slot) -> {
-            long control = segment.control(slot);
-            found[0] |= Control.has(control, Control.STRIPED) || Control.count(control) > 0;
-            segment.unlock(slot);
-        });
-        return found[0];
+        return walk().hasUndrainedEvents();
     }
 
     /** An estimate that leaves out the keys themselves. It visits every row that has references. */
     public long heapBytes() {
-        long[] bytes = {OBJECT_BYTES + overflow.arrayBytes() + directoryBytes()};
-        forEachSegment(segment -> bytes[0] += SEGMENT_OBJECT_BYTES + segment.arrayBytes());
-        if (shape.format().refCount > 0 || shape.retains()) {
-            forEachRow((segment, slot) -> bytes[0] += locked.measureAndUnlock(segment, slot));
-        }
-        return bytes[0];
+        return walk().heapBytes();
     }
 
-    private interface RowAction {
-        /** Gets the row locked, and must unlock or retire it. */
-        void accept(Segment segment, int slot);
-    }
-
-    private void forEachRow(RowAction action) {
-        forEachSegment(segment -> forEachRow(segment, action));
-        forEachRow(overflow, action);
-    }
-
-    private static void forEachRow(Segment segment, RowAction action) {
-        for (int slot = 0; slot < segment.capacity; slot++) {
-            if (segment.lock(slot)) {
-                action.accept(segment, slot);
-            }
-        }
-    }
-
-    private void emitDrained(Visitor visitor, Segment segment, int slot, @Nullable Row state) {
-        if (state != null && !isOverflow(segment)) {
-            countDrained(state);
-        }
-        emit(visitor, segment, slot, state);
-    }
-
-    private void countDrained(Row state) {
-        if (shape.retains() && state.count() > 0) {
-            generation.undrained.decrement();
-        }
-    }
-
-    private void emit(Visitor visitor, Segment segment, int slot, @Nullable Row state) {
-        if (state == null || state.count() == 0) {
-            return;
-        }
-        if (isOverflow(segment)) {
-            visitor.overflow(state);
-        } else {
-            visitor.row(segment.wordAt(slot), segment.keyAt(slot), state);
-        }
-    }
-
-    private boolean isOverflow(Segment segment) {
-        return segment.equals(overflow);
+    private Walk walk() {
+        return new Walk(this, overflow, generation);
     }
 }
