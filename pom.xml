@@ -220,6 +220,24 @@
         <configuration>
           <argLine>-Xmx3g -Djol.magicFieldOffset=true -Djol.skipDynamicAttach=true -Djol.skipHotspotSAAttach=true</argLine>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>lincheck</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- Lincheck rewrites every loaded class, which takes minutes in a JVM that has run Flink. -->
+            <id>lincheck</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>lincheck</groups>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -12,6 +12,7 @@ import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Options;
 import org.jetbrains.lincheck.datastructures.Param;
 import org.jetbrains.lincheck.datastructures.StressOptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Lincheck compares every interleaving that it tries with a plain map. Segments split at two rows, and in the striped
  * cases every key is striped and folded back at each chance. {@code -Dlincheck.effort=4} searches longer.
  */
+@Tag("lincheck")
 class LinearizabilityConcurrencyTest {
     private static final int EFFORT = Integer.getInteger("lincheck.effort", 1);
     private static final Tuning TINY = new Tuning(2, 0, 2, false);
