@@ -432,5 +432,55 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- Mutation testing of the table and the states, by the quick and deterministic tests. See scripts/mutate. -->
+      <id>mutation</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <targetClasses>
+                <param>dev.upsum.internal.table.*</param>
+                <param>dev.upsum.internal.state.Sums</param>
+                <param>dev.upsum.internal.state.Moments</param>
+                <param>dev.upsum.internal.state.Latest</param>
+                <param>dev.upsum.internal.state.Layout</param>
+                <param>dev.upsum.internal.state.EventAdd</param>
+                <param>dev.upsum.internal.state.PlainAdd</param>
+                <param>dev.upsum.internal.state.Values</param>
+                <param>dev.upsum.internal.state.Readings</param>
+              </targetClasses>
+              <targetTests>
+                <param>dev.upsum.NumbersTest</param>
+                <param>dev.upsum.CombineLawsTest</param>
+                <param>dev.upsum.AggregatorModelTest</param>
+                <param>dev.upsum.TimeSeriesModelTest</param>
+                <param>dev.upsum.TimeSeriesTest</param>
+                <param>dev.upsum.RetentionTest</param>
+                <param>dev.upsum.RefusalsTest</param>
+                <param>dev.upsum.CustomAggregatorTest</param>
+                <param>dev.upsum.DrainLeaseTest</param>
+                <param>dev.upsum.DistinctTest</param>
+                <param>dev.upsum.TableLifeTest</param>
+              </targetTests>
+              <outputFormats>CSV,HTML</outputFormats>
+              <threads>6</threads>
+              <!-- A mutant that leaves a row locked hangs, and there are many. -->
+              <timeoutConstant>1500</timeoutConstant>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
