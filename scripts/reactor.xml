@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Builds the library and the benchmarks together, so that neither has to be installed. -->
+<!-- Builds the library, the benchmarks and the jcstress tests together, so that none has to be installed. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
@@ -12,5 +12,6 @@
   <modules>
     <module>..</module>
     <module>../benchmarks</module>
+    <module>stress</module>
   </modules>
 </project>

@@ -21,18 +21,21 @@ class TableLifeTest {
 
     @Test
     void batchesOnALargeTableMatchAPlainMap() {
-        LongAggregator aggregator = Aggregator.builder().tuning(TINY).skipNonFinite().buildForLongKeys();
+        LongAggregator aggregator =
+                Aggregator.builder().tuning(TINY).skipNonFinite().buildForLongKeys();
         Map<Long, DoubleSummaryStatistics> model = new HashMap<>();
         SplittableRandom random = new SplittableRandom(1);
         for (int round = 0; round < 20; round++) {
             long[] keys = random.longs(200, -150, 150).toArray();
             double step = round < 10 ? 1 : 0.25;
-            double[] values = random.ints(200, -99, 99).mapToDouble(v -> v * step).toArray();
+            double[] values =
+                    random.ints(200, -99, 99).mapToDouble(v -> v * step).toArray();
             values[77] = Double.NaN;
             aggregator.offerAll(keys, values, 3, 197);
             for (int i = 3; i < 197; i++) {
                 if (i != 77) {
-                    model.computeIfAbsent(keys[i], key -> new DoubleSummaryStatistics()).accept(values[i]);
+                    model.computeIfAbsent(keys[i], key -> new DoubleSummaryStatistics())
+                            .accept(values[i]);
                 }
             }
         }
@@ -42,7 +45,10 @@ class TableLifeTest {
 
     @Test
     void bufferedOffersKeepTheirOwnValuesAndIds() {
-        LongAggregator aggregator = Aggregator.builder().tuning(TINY_AND_HOT).distinct(Distinct.longIds()).buildForLongKeys();
+        LongAggregator aggregator = Aggregator.builder()
+                .tuning(TINY_AND_HOT)
+                .distinct(Distinct.longIds())
+                .buildForLongKeys();
         Map<Long, DoubleSummaryStatistics> model = new HashMap<>();
         Map<Long, Set<Long>> ids = new HashMap<>();
         SplittableRandom random = new SplittableRandom(2);
@@ -53,7 +59,8 @@ class TableLifeTest {
             model.computeIfAbsent(key, absent -> new DoubleSummaryStatistics()).accept(i);
             ids.computeIfAbsent(key, absent -> new HashSet<>()).add(id);
         }
-        ids.forEach((key, held) -> assertThat(aggregator.get(key).distinctCount()).isEqualTo(held.size()));
+        ids.forEach(
+                (key, held) -> assertThat(aggregator.get(key).distinctCount()).isEqualTo(held.size()));
         assertMatches(aggregator, model);
     }
 
@@ -85,7 +92,8 @@ class TableLifeTest {
 
     @Test
     void aHotOverflowNeverTakesTheEventsOfKeyZero() {
-        LongAggregator aggregator = Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildForLongKeys();
+        LongAggregator aggregator =
+                Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildForLongKeys();
         aggregator.offer(0, 1);
         for (int key = 1; key <= 1_000; key++) {
             aggregator.offer(key, 1);
@@ -114,7 +122,8 @@ class TableLifeTest {
     @Test
     void theLaterCallIsLastWithItsOwnTimeWhenTheClockStepsBack() {
         AtomicReference<Instant> now = new AtomicReference<>(Instant.ofEpochSecond(100));
-        Aggregator<String> aggregator = Aggregator.builder().last().clock(now::get).build();
+        Aggregator<String> aggregator =
+                Aggregator.builder().last().clock(now::get).build();
         aggregator.offer("k", 1);
         now.set(Instant.ofEpochSecond(10));
         aggregator.offer("k", 2);
@@ -129,7 +138,8 @@ class TableLifeTest {
         model.forEach((key, expected) -> {
             Summary actual = drained.get(key);
             assertThat(new double[] {(double) actual.count(), actual.sum(), actual.min(), actual.max()})
-                    .containsExactly((double) expected.getCount(), expected.getSum(), expected.getMin(), expected.getMax());
+                    .containsExactly(
+                            (double) expected.getCount(), expected.getSum(), expected.getMin(), expected.getMax());
         });
     }
 }
