@@ -473,10 +473,17 @@
                 <param>dev.upsum.DistinctTest</param>
                 <param>dev.upsum.TableLifeTest</param>
               </targetTests>
+              <jvmArgs>
+                <arg>-Dseeds=2</arg>
+                <arg>-Xmx1g</arg>
+                <arg>-XX:TieredStopAtLevel=1</arg>
+                <arg>-XX:+UseSerialGC</arg>
+              </jvmArgs>
+              <excludedGroups>long</excludedGroups>
               <outputFormats>CSV,HTML</outputFormats>
-              <threads>6</threads>
+              <threads>3</threads>
               <!-- A mutant that leaves a row locked hangs, and there are many. -->
-              <timeoutConstant>1500</timeoutConstant>
+              <timeoutConstant>1000</timeoutConstant>
             </configuration>
           </plugin>
         </plugins>

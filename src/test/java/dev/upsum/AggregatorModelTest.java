@@ -25,7 +25,7 @@ class AggregatorModelTest {
     @ParameterizedTest
     @MethodSource("settings")
     void anySequenceOfOperationsAgreesWithTheModel(KeyKind keys, StatisticSet statistics) {
-        for (int seed = 0; seed < 12; seed++) {
+        for (int seed = 0; seed < Integer.getInteger("seeds", 12); seed++) {
             try {
                 new Trial(keys, statistics, seed).run();
             } catch (AssertionError | RuntimeException e) {

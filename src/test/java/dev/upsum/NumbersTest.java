@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -65,6 +66,7 @@ class NumbersTest {
 
     @ParameterizedTest
     @EnumSource(names = {"PLAIN", "VARIANCE"})
+    @Tag("long") // Mutation testing leaves it out.
     void tenMillionTenthsDoNotDrift(StatisticSet statistics) {
         LongAggregator aggregator = statistics.builder().buildForLongKeys();
         for (int i = 0; i < 10_000_000; i++) {

@@ -23,7 +23,7 @@ class TimeSeriesModelTest {
     @ParameterizedTest
     @EnumSource
     void anySequenceOfOperationsAgreesWithTheModel(StatisticSet statistics) {
-        for (int seed = 0; seed < 16; seed++) {
+        for (int seed = 0; seed < Integer.getInteger("seeds", 16); seed++) {
             try {
                 new Trial(statistics, seed).run();
             } catch (AssertionError | RuntimeException e) {
