@@ -24,7 +24,7 @@ public interface Aggregate<T, S, R> {
     /** A new state of no values. */
     S create();
 
-    /** The state after one more value. May change and return {@code state}. */
+    /** The state after one more value. May change and return {@code state}. With {@code retainDrained} it runs twice for each offer, on two states, so it must not change or use up the value. */
     S add(S state, T value);
 
     /** The values of {@code into}, then those of {@code from}. May change {@code into}; neither changes nor keeps {@code from}. */

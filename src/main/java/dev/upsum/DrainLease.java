@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The sole right to drain an aggregator, for code that must see each of its events, as a flusher must. Until it is
- * closed, {@link Drainable#drain} throws, and no event expires before a drain has taken it. Thread-safe.
+ * closed, {@link Drainable#drain} throws, and no event expires before it is {@linkplain #delivered delivered}. Thread-safe.
  *
  * @param <K> the key
  * @param <V> the result for one key
@@ -45,6 +45,13 @@ public final class DrainLease<K, V> implements AutoCloseable {
             throw new IllegalStateException("this lease is closed; acquire another, or drain the aggregator itself");
         }
         return aggregator == null ? source.drain() : aggregator.drain(true);
+    }
+
+    /** Says that all drains so far are safely stored, so that what the aggregator retains of them may expire. */
+    public void delivered() {
+        if (aggregator != null && !closed.get()) {
+            aggregator.engine.delivered();
+        }
     }
 
     /** The result over the key's events that the next drain would take. */

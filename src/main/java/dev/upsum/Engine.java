@@ -102,10 +102,11 @@ final class Engine<K, V> {
                 if (outcome == Outcome.CLOSED || target == Target.OVERFLOW) {
                     target = target == Target.OVERFLOW ? Target.KEY : target;
                 } else if (target == Target.KNOWN_KEY) {
+                    makeRoom();
                     admitting.lock();
                     admitted = true;
                     target = Target.KEY;
-                } else if (table != null || isFull()) {
+                } else if (!makeRoom()) {
                     target = overflowOrThrow(word, key);
                 }
             }
@@ -114,6 +115,14 @@ final class Engine<K, V> {
                 admitting.unlock();
             }
         }
+    }
+
+    /** Whether there is room for a key, once expired buckets have given theirs back. */
+    private boolean makeRoom() {
+        if (isFull() && !admitting.isHeldByCurrentThread()) {
+            retention.expire();
+        }
+        return !isFull();
     }
 
     private Target overflowOrThrow(long word, @Nullable Object key) {
@@ -137,8 +146,13 @@ final class Engine<K, V> {
                 return slice.end() > horizon ? slice.table() : null;
             }
             TimeBuckets.Span span = buckets.spanOf(millis);
-            if (span.end() <= horizon || target == Target.KNOWN_KEY || (target == Target.KEY && isFull())) {
+            if (span.end() <= horizon || target == Target.KNOWN_KEY) {
                 return null;
+            }
+            if (target == Target.KEY && isFull()) {
+                // The last of the room may have gone to this very key, in a bucket that has opened since.
+                slice = current.find(millis, buckets);
+                return slice == null ? null : slice.table();
             }
             if (target == Target.OVERFLOW && current.sliceCount() - OVERFLOW_ONLY_BUCKETS >= options.maxKeys()) {
                 return current.untimed;
@@ -243,6 +257,7 @@ final class Engine<K, V> {
             Harvest<K, V> drained = options.retainsDrained()
                     ? settled(() -> harvest(timeline, timeline.generation.undrainedKeys(), Table::drainTo))
                     : drainWhole(settled(this::swapTimeline));
+            retention.setAwaitingDelivery(byLeaseHolder);
             return drained.toSnapshot(options.bucketsLabel());
         } finally {
             draining.unlock();
@@ -283,6 +298,16 @@ final class Engine<K, V> {
                         + " would each get part of its events; close the first, or write to both from one sink");
             }
             leased = lease;
+            retention.setAwaitingDelivery(false);
+        } finally {
+            draining.unlock();
+        }
+    }
+
+    void delivered() {
+        draining.lock();
+        try {
+            retention.setAwaitingDelivery(false);
         } finally {
             draining.unlock();
         }
@@ -293,8 +318,9 @@ final class Engine<K, V> {
         return settled(() -> timeline.generation.keys());
     }
 
+    /** Leaves out keys that wait in the buffer, as a flusher polls this too often to shut it each time. */
     long undrainedKeys() {
-        return settled(() -> timeline.generation.undrainedKeys());
+        return timeline.generation.undrainedKeys();
     }
 
     AggregatorStats stats() {

@@ -4,16 +4,14 @@ import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Merges detached states by key, in the order given. It copies a state only when a second one joins it. One thread. */
 final class Grouping<K> {
     private final RowFormat format;
-    private final Map<K, Integer> positions = new HashMap<>();
+    private final KeyIndex<Integer> positions = new KeyIndex<>();
     private final List<K> keys = new ArrayList<>();
     private final List<Row> states = new ArrayList<>();
     private final BitSet copied = new BitSet();

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Expires buckets by the clock, on the threads of readers and writers, and counts what goes. While the aggregator is
- * leased to a flusher, no event goes before a drain has taken it, however late it came. Thread-safe.
+ * leased to a flusher, no event goes before it has been delivered, however late it came. Thread-safe.
  */
 final class Retention<K, V> {
     private static final long NO_HORIZON = Long.MIN_VALUE;
@@ -16,6 +16,11 @@ final class Retention<K, V> {
     private final Engine<K, V> engine;
     private final @Nullable TimeBuckets buckets;
     private final LongAdder expired = new LongAdder();
+
+    // Under a lease. Written under the engine's draining lock.
+    private volatile boolean awaitingDelivery;
+    /** Buckets that are overdue but undelivered are not looked at again before this horizon, or the next delivery. */
+    private volatile long nextLook = NO_HORIZON;
 
     Retention(Engine<K, V> engine) {
         TimeBuckets all = engine.options.buckets();
@@ -32,16 +37,26 @@ final class Retention<K, V> {
         return buckets == null ? NO_HORIZON : engine.options.clock().millis() - buckets.retainMillis;
     }
 
+    void setAwaitingDelivery(boolean awaiting) {
+        awaitingDelivery = awaiting;
+        nextLook = NO_HORIZON;
+    }
+
+    private boolean isDue(long horizon) {
+        return engine.timeline.earliestEnd() <= horizon
+                && (!engine.leased || (engine.options.retainsDrained() && !awaitingDelivery && horizon >= nextLook));
+    }
+
     /** The horizon for an event now. Clears what lies behind it, unless that would mean waiting for a drain. */
     long horizonForWriters() {
-        if (buckets == null || engine.leased) {
+        if (buckets == null) {
             return NO_HORIZON;
         }
         long horizon = horizon();
-        if (engine.timeline.earliestEnd() <= horizon && engine.draining.tryLock()) {
+        if (isDue(horizon) && engine.draining.tryLock()) {
             expireAndUnlock(horizon, buckets);
         }
-        return horizon;
+        return engine.leased ? NO_HORIZON : horizon;
     }
 
     boolean isLate(long millis) {
@@ -56,9 +71,10 @@ final class Retention<K, V> {
         return late;
     }
 
+    /** Returns once nothing is due, even if another thread is doing the work. */
     void expire() {
         long horizon = horizon();
-        if (buckets != null && engine.timeline.earliestEnd() <= horizon) {
+        if (buckets != null && isDue(horizon)) {
             engine.draining.lock();
             expireAndUnlock(horizon, buckets);
         }
@@ -66,9 +82,10 @@ final class Retention<K, V> {
 
     private void expireAndUnlock(long horizon, TimeBuckets buckets) {
         try {
-            if (engine.leased && !engine.options.retainsDrained()) {
+            if (!isDue(horizon)) {
                 return;
             }
+            nextLook = buckets.spanOf(horizon).end();
             Timeline timeline = engine.timeline;
             for (Slice slice : timeline.startingIn(Long.MIN_VALUE, horizon)) {
                 if (slice.end() <= horizon && !(engine.leased && slice.table().hasUndrainedEvents())) {
@@ -76,6 +93,7 @@ final class Retention<K, V> {
                     close(slice);
                 }
             }
+            timeline.noteEarliestEnd();
         } finally {
             engine.draining.unlock();
         }

@@ -3,10 +3,8 @@ package dev.upsum;
 import dev.upsum.internal.table.Row;
 import java.util.AbstractMap;
 import java.util.AbstractSet;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -17,7 +15,7 @@ final class SnapshotMap<K, V> extends AbstractMap<K, V> {
     private final Algebra<V> algebra;
     private final List<K> keys;
     private final List<Row> states;
-    private volatile @Nullable Map<K, Row> index;
+    private volatile @Nullable KeyIndex<Row> index;
 
     SnapshotMap(Algebra<V> algebra, List<K> keys, List<Row> states) {
         this.algebra = algebra;
@@ -33,7 +31,7 @@ final class SnapshotMap<K, V> extends AbstractMap<K, V> {
 
     @Override
     public boolean containsKey(@Nullable Object key) {
-        return index().containsKey(key);
+        return index().get(key) != null;
     }
 
     @Override
@@ -84,12 +82,12 @@ final class SnapshotMap<K, V> extends AbstractMap<K, V> {
         return new SimpleImmutableEntry<>(keys.get(position), algebra.finish(states.get(position)));
     }
 
-    private Map<K, Row> index() {
-        Map<K, Row> built = index;
+    private KeyIndex<Row> index() {
+        KeyIndex<Row> built = index;
         if (built == null) {
-            built = new HashMap<>((int) (keys.size() / 0.75) + 1);
+            built = new KeyIndex<>();
             for (int i = 0; i < keys.size(); i++) {
-                built.put(keys.get(i), states.get(i));
+                built.putIfAbsent(keys.get(i), states.get(i));
             }
             index = built;
         }

@@ -90,14 +90,23 @@ final class Timeline {
         try {
             slices.remove(slice.start);
             sliceCount.decrementAndGet();
-            earliestEnd =
-                    slices.isEmpty() ? Long.MAX_VALUE : slices.firstEntry().getValue().end;
             @Nullable Slice[] cached = cache;
             long last = Math.floorDiv(slice.end - 1, buckets.widthMillis);
             for (long stretch = Math.floorDiv(slice.start, buckets.widthMillis); stretch <= last; stretch++) {
                 cached[entryOf(stretch, cached)] = null;
                 cached[entryOf(stretch, cached) + 1] = null;
             }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Called once dropped buckets have given their room back, so that until then they still count as due. */
+    void noteEarliestEnd() {
+        lock.lock();
+        try {
+            earliestEnd =
+                    slices.isEmpty() ? Long.MAX_VALUE : slices.firstEntry().getValue().end;
         } finally {
             lock.unlock();
         }

@@ -91,7 +91,7 @@ class RetentionTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void underALeaseOnlyWhatWasDrainedExpires(boolean retainDrained) {
+    void underALeaseOnlyWhatWasDeliveredExpires(boolean retainDrained) {
         TimeSeriesAggregator<String> series =
                 keepingAnHour(retainDrained ? Aggregator.builder().retainDrained() : Aggregator.builder());
         try (DrainLease<Bucket<String>, Summary> lease = DrainLease.acquire(series)) {
@@ -102,6 +102,7 @@ class RetentionTest {
             assertThat(series.stats().expired()).isZero();
             assertThat(lease.drain().asMap().get(new Bucket<>("a", START)).sumAsLong())
                     .isEqualTo(3);
+            lease.delivered();
             assertThat(series.size()).isZero();
         }
         series.at(START).increment("a");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.upsum.internal.table.Tuning;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
@@ -11,10 +12,13 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Batches, the write buffer and stripes, reached from one thread. */
+/** Batches, the write buffer and stripes, and the life of their rows, reached without a race. */
 class TableLifeTest {
     private static final Tuning TINY = new Tuning(2, 0, 2, false);
     private static final Tuning TINY_AND_HOT = new Tuning(2, 0, 2, true);
@@ -88,6 +92,55 @@ class TableLifeTest {
         aggregator.offer(7, 3);
         assertThat(aggregator.stats().hotKeys()).isZero();
         assertThat(aggregator.get(7).sumAsLong()).isEqualTo(3);
+    }
+
+    @Test
+    void keysThatTwoThreadsShareAreStripedAndFoldedBackWhenTheyCool() throws Exception {
+        Aggregator<String> aggregator = Aggregator.builder().quantiles().build();
+        ExecutorService other = Executors.newSingleThreadExecutor();
+        long bursts = 0;
+        try {
+            for (int round = 0; round < 200 && aggregator.stats().hotKeys() < 50; round++, bursts += 2) {
+                for (int i = 0; i < 60; i++) {
+                    String key = "key " + i;
+                    Runnable burst = () -> IntStream.range(0, 64).forEach(value -> aggregator.offer(key, value));
+                    burst.run();
+                    other.submit(burst).get();
+                }
+            }
+        } finally {
+            other.shutdown();
+        }
+        assertThat(aggregator.stats().hotKeys()).isGreaterThanOrEqualTo(50);
+        Snapshot<String, Summary> striped = aggregator.snapshot();
+        assertThat(striped.total().count()).isEqualTo(bursts * 60 * 64);
+
+        for (int wait = 0; wait < 300 && aggregator.stats().hotKeys() > 0; wait++) {
+            Thread.sleep(100);
+        }
+        assertThat(aggregator.stats().hotKeys()).isZero();
+        assertThat(aggregator.drain()).isEqualTo(striped);
+    }
+
+    @Test
+    void leasedDataExpiresAndFreesItsRoomOnlyOnceDelivered() {
+        AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
+        TimeSeriesAggregator<String> series = Aggregator.builder()
+                .retainDrained()
+                .maxKeys(1, WhenFull.REJECT)
+                .clock(now::get)
+                .buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)).retain(Duration.ofMinutes(1)));
+        try (DrainLease<Bucket<String>, Summary> lease = DrainLease.acquire(series)) {
+            series.offer("a", 1);
+            lease.drain();
+            now.set(Instant.ofEpochSecond(600));
+            assertThat(series.get("a").count()).isEqualTo(1);
+
+            lease.delivered();
+            series.offer("a", 5);
+            assertThat(series.get("a").sumAsLong()).isEqualTo(5);
+            assertThat(series.stats().expired()).isEqualTo(1);
+        }
     }
 
     @Test

@@ -76,7 +76,10 @@ class TimeSeriesConcurrencyTest {
         TimeSeriesAggregator<Integer> series =
                 (retainDrained ? builder.retainDrained() : builder).buildTimeSeries(BUCKETS.retain(RETENTION));
         try (DrainLease<Bucket<Integer>, Summary> lease = DrainLease.acquire(series)) {
-            Runnable drain = () -> take(lease.drain().total());
+            Runnable drain = () -> {
+                take(lease.drain().total());
+                lease.delivered();
+            };
             Race.run(Race.THREADS, writer(series), drain, reader(series));
             drain.run();
             assertThat(taken.sum()).isEqualTo(EVENTS);

@@ -67,6 +67,18 @@ final class Backlog<K, V> {
         }
     }
 
+    /** Lets delivered data expire, unless a batch is still pending. */
+    void settle() {
+        draining.lock();
+        try {
+            if (pending.isEmpty()) {
+                lease.delivered();
+            }
+        } finally {
+            draining.unlock();
+        }
+    }
+
     boolean madeLastDrain() {
         return madeLastDrain;
     }

@@ -44,7 +44,8 @@ public final class Batch<K, V> {
 
     /**
      * This id with other contents, for a sink that passes a roll-up on to another sink. Derive the contents from this
-     * batch alone, so that a retry passes on the same.
+     * batch alone, so that a retry passes on the same. Give each table at most one such batch: it would take a
+     * second for a retry of the first, and skip it.
      */
     public <G, R> Batch<G, R> withSnapshot(Snapshot<G, R> derived) {
         return new Batch<>(id, derived);

@@ -239,7 +239,7 @@ public final class Flusher<K, V> implements AutoCloseable {
             while (phase != Phase.CLOSED) {
                 long nanos = wantedRound > begunRound
                         ? 0
-                        : schedule.nanosToWait(phase == Phase.CLOSING, backlog::undrainedKeys);
+                        : schedule.nanosToWait(phase == Phase.CLOSING, this::undrainedKeys);
                 if (nanos <= 0) {
                     begunRound++;
                     return true;
@@ -256,14 +256,24 @@ public final class Flusher<K, V> implements AutoCloseable {
         }
     }
 
+    /** A source that cannot say is flushed at once, so that its failure is reported and backed off like any other. */
+    private long undrainedKeys() {
+        try {
+            return backlog.undrainedKeys();
+        } catch (RuntimeException | Error e) {
+            return Long.MAX_VALUE;
+        }
+    }
+
     private boolean runRound(boolean last) {
         long startedAt = System.nanoTime();
         try {
             sendPending();
             backlog.drain(last);
             sendPending();
+            backlog.settle();
         } catch (Throwable e) { // Errors too: the batch is intact, and the next try may find the memory or the class
-            failed("Cannot flush; the events are kept and will be retried", e);
+            failed("Cannot flush; will try again", e);
             schedule.failed();
             update(() -> failedRound = begunRound);
             return false;

@@ -104,7 +104,12 @@ public final class FlusherBuilder<K, V> {
             throw e;
         }
         Schedule schedule = new Schedule(periodNanos, keyLimit, firstRetryNanos, longestRetryNanos);
-        return Flusher.start(backlog, sink, schedule, closeNanos);
+        try {
+            return Flusher.start(backlog, sink, schedule, closeNanos);
+        } catch (RuntimeException | Error noThread) {
+            backlog.release();
+            throw noThread;
+        }
     }
 
     static long positiveNanos(Duration duration, String name) {

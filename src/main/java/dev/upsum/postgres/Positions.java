@@ -36,8 +36,10 @@ final class Positions {
     }
 
     /** A new table has counted nothing, whatever a dropped one of its name had. */
-    String resetDdl() {
-        return "DELETE FROM " + table + " WHERE target = " + Sql.literal(target) + ";\n";
+    String resetDdl(String totalsTable) {
+        // Guarded, since a tool that carries on after errors may run the script against a table that is in use.
+        return "DELETE FROM %s WHERE target = %s AND NOT EXISTS (SELECT FROM %s);\n"
+                .formatted(table, Sql.literal(target), totalsTable);
     }
 
     Map<String, Long> read(Connection connection) throws SQLException {

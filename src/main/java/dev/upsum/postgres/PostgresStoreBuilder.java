@@ -60,7 +60,10 @@ public final class PostgresStoreBuilder<K> {
 
     private String ddl(TotalsTable<K> table) {
         Positions positions = new Positions(table.schema(), name);
-        return table.ddl() + new Ledger(table.schema(), name).ddl() + positions.ddl() + positions.resetDdl();
+        return table.ddl()
+                + new Ledger(table.schema(), name).ddl()
+                + positions.ddl()
+                + positions.resetDdl(table.schema().qualify(name));
     }
 
     /**

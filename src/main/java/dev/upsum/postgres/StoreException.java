@@ -4,7 +4,7 @@ import java.sql.SQLException;
 
 /**
  * The database or the connection failed; the cause is the driver's {@link SQLException}. A write that ends so was applied
- * wholly or not at all, and the caller cannot tell which. Repeating it is safe.
+ * wholly or not at all, and the caller cannot tell which. Repeating it is safe, except for a commit that moves no position.
  */
 public final class StoreException extends RuntimeException {
     private static final long serialVersionUID = 1;

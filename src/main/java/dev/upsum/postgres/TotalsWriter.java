@@ -51,10 +51,18 @@ final class TotalsWriter<K> {
                         table.stats().merge());
     }
 
+    private void requireBuckets(String buckets) {
+        if (!table.buckets().orElse(buckets).equals(buckets)) {
+            throw new IllegalArgumentException("cannot store buckets of [" + buckets + "] in a table of ["
+                    + table.buckets().orElseThrow() + "]; rollUp the snapshot to the table's bucket starts first");
+        }
+    }
+
     /** The rows in locking order. Needs no connection, so no lock is held while it sorts. */
     List<Delta> prepare(Snapshot<K, Summary> snapshot) {
         Summary overflow = snapshot.overflow();
         requireStatistics(overflow.statistics());
+        SummaryParts.timeBuckets(snapshot).ifPresent(this::requireBuckets);
         List<Delta> deltas = new ArrayList<>(snapshot.size() + 1);
         snapshot.asMap().forEach((key, summary) -> {
             if (summary.count() > 0) {

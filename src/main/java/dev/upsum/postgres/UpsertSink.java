@@ -133,12 +133,12 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
     }
 
     /**
-     * The classes are cardinality, data, integrity and limits. 22023 is left out, as the driver reports a parameter that the
+     * The classes are cardinality, data, integrity, check options and limits. 22023 is left out, as the driver reports a parameter that the
      * binder forgot so.
      */
     private static boolean blamesTheData(SQLException failure) {
         String state = String.valueOf(failure.getSQLState());
-        return state.matches("(21|22|23|54)...") && !state.equals("22023");
+        return state.matches("(21|22|23|44|54)...") && !state.equals("22023");
     }
 
     private int[] upsertAll(Connection connection, List<Map.Entry<K, V>> rows) throws SQLException {

@@ -160,6 +160,9 @@ public final class Table extends Directory {
                 }
             }
             if (!applied) {
+                if (closed) {
+                    return Outcome.CLOSED;
+                }
                 widen(hash);
                 continue;
             }
