@@ -31,6 +31,17 @@ class PositionsTest {
     }
 
     @Test
+    void theEndOfTheDdlClearsNoPositionsOfATableInUse() {
+        store.commit(oneEvent(), Map.of(), Map.of("p0", 1L));
+        String ddl = PostgresStore.builder(database.dataSource, "t", KeyCodec.strings())
+                .ddl(Aggregator.builder().build());
+
+        database.execute(ddl.substring(ddl.lastIndexOf("DELETE FROM")));
+
+        assertThat(store.positions()).isEqualTo(Map.of("p0", 1L));
+    }
+
+    @Test
     void ofConsumersAtTheSamePositionOneWinsAndTheOthersWriteNothing() throws Exception {
         for (long position = 0; position < 5; position++) {
             Map<String, Long> expected = store.positions();

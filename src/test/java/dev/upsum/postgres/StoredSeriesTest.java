@@ -45,6 +45,18 @@ class StoredSeriesTest {
     }
 
     @Test
+    void bucketsOfAnotherLengthAreRefused() {
+        open(Aggregator.builder());
+        TimeSeriesAggregator<String> hours = Aggregator.builder().buildTimeSeries(TimeBuckets.of(Duration.ofHours(1)));
+        hours.at(minute(0)).increment("a");
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> store.commit(hours.drain(), Map.of(), Map.of("p0", 1L)))
+                .withMessageContaining("PT1H");
+        assertThat(store.snapshot().size()).isZero();
+    }
+
+    @Test
     void aFailedFlushLeavesEachEventInItsOwnBucket() {
         open(Aggregator.builder());
         try (Flusher<Bucket<String>, Summary> flusher =
