@@ -115,7 +115,7 @@ public class PostgresBenchmark {
         }
 
         void bind(long key) throws SQLException {
-            long value = 1 + random.nextInt(LARGEST_VALUE);
+            long value = 1L + random.nextInt(LARGEST_VALUE);
             upsert.setLong(1, key);
             for (int parameter = 2; parameter <= 4; parameter++) {
                 upsert.setLong(parameter, value);

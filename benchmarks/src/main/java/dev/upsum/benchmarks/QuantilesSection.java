@@ -121,6 +121,7 @@ public final class QuantilesSection implements Section {
         return Score.exact("Upsum", (double) bytes / values, "bytes a value");
     }
 
+    @SuppressWarnings("ReachabilityFenceUsage") // Nothing is measured if this throws.
     private static long heapTakenBy(Supplier<?> build) {
         long before = liveHeap();
         Object built = build.get();
