@@ -472,6 +472,7 @@
                 <param>dev.upsum.DrainLeaseTest</param>
                 <param>dev.upsum.DistinctTest</param>
                 <param>dev.upsum.TableLifeTest</param>
+                <param>dev.upsum.EdgeStatesTest</param>
               </targetTests>
               <jvmArgs>
                 <arg>-Dseeds=2</arg>

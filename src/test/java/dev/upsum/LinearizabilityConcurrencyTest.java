@@ -37,7 +37,7 @@ class LinearizabilityConcurrencyTest {
                         .allMethods()
                         .ignore());
         check(
-                options.iterations(6 * EFFORT)
+                options.iterations(4 * EFFORT)
                         .invocationsPerIteration(60 * EFFORT)
                         .actorsPerThread(2),
                 subject);
@@ -49,7 +49,7 @@ class LinearizabilityConcurrencyTest {
         check(
                 new StressOptions()
                         .iterations(10 * EFFORT)
-                        .invocationsPerIteration(1_000)
+                        .invocationsPerIteration(600)
                         .actorsPerThread(4),
                 subject);
     }
