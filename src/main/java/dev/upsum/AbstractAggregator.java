@@ -1,43 +1,7 @@
 package dev.upsum;
 
-/** What the aggregators do alike. Hidden, so that it is no part of their public type. */
-abstract class AbstractAggregator<K, V> implements Drainable<K, V> {
-    final Engine<K, V> engine;
-
-    AbstractAggregator(Engine<K, V> engine) {
-        this.engine = engine;
-    }
-
-    @Override
-    public Snapshot<K, V> snapshot() {
-        return engine.snapshot();
-    }
-
-    @Override
-    public Snapshot<K, V> drain() {
-        return drain(false);
-    }
-
-    Snapshot<K, V> drain(boolean byLeaseHolder) {
-        return engine.drain(byLeaseHolder);
-    }
-
-    @Override
-    public void merge(Snapshot<K, V> partial) {
-        new Merger<>(engine, partial).merge();
-    }
-
-    V undrained(K key) {
-        return engine.read(key, false);
-    }
-
-    /** The number of keys held; in a time series, of pairs of key and bucket. */
-    public long size() {
-        return engine.size();
-    }
-
-    /** This aggregator's health. With sketches or retained drains, it visits every key to add up their memory. */
-    public AggregatorStats stats() {
-        return engine.stats();
-    }
-}
+/**
+ * Only a name. A program compiled against 0.1.0 has it in its stack maps wherever it infers one type for two kinds of
+ * aggregator, and the verifier then loads it. An interface satisfies the verifier with no class implementing it.
+ */
+interface AbstractAggregator {}

@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <K> any type whose {@code equals} and {@code hashCode} do not change
  */
-public final class Aggregator<K> extends AbstractAggregator<K, Summary> implements Recorder<K>, Drainable<K, Summary> {
+public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<K>, Drainable<K, Summary> {
+    final Engine<K, Summary> engine;
     final Intake<K> intake;
 
     Aggregator(Intake<K> intake) {
-        super(intake.engine);
+        this.engine = intake.engine;
         this.intake = intake;
     }
 
@@ -45,7 +46,17 @@ public final class Aggregator<K> extends AbstractAggregator<K, Summary> implemen
     }
 
     @Override
+    public void offerWithId(K key, long value, long id) {
+        intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), Intake.NOW, 0);
+    }
+
+    @Override
     public void offerWithId(K key, double value, @Nullable CharSequence id) {
+        intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
+    }
+
+    @Override
+    public void offerWithId(K key, long value, @Nullable CharSequence id) {
         intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
     }
 

@@ -57,6 +57,16 @@ abstract class BatchingRecorder<K> implements Recorder<K> {
         offerHashed(key, value, id != null, intake.events.hashOf(id));
     }
 
+    @Override
+    public final void offerWithId(K key, long value, long id) {
+        offerHashed(key, value, true, intake.events.hashOf(id));
+    }
+
+    @Override
+    public final void offerWithId(K key, long value, @Nullable CharSequence id) {
+        offerHashed(key, value, id != null, intake.events.hashOf(id));
+    }
+
     /** Takes over the events of a later part of the stream. */
     final BatchingRecorder<K> absorb(BatchingRecorder<K> later) {
         flush();
@@ -70,6 +80,11 @@ abstract class BatchingRecorder<K> implements Recorder<K> {
     }
 
     private void offerHashed(K key, double value, boolean hasId, long idHash) {
+        flush();
+        intake.offer(shape().word(key), shape().object(key), value, hasId, idHash, Intake.NOW, 0);
+    }
+
+    private void offerHashed(K key, long value, boolean hasId, long idHash) {
         flush();
         intake.offer(shape().word(key), shape().object(key), value, hasId, idHash, Intake.NOW, 0);
     }

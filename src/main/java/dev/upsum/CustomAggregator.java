@@ -14,12 +14,13 @@ import java.util.Objects;
  * @param <T> the offered value
  * @param <R> the result for one key
  */
-public final class CustomAggregator<K, T, R> extends AbstractAggregator<K, R> implements Drainable<K, R> {
+public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Drainable<K, R> {
+    final Engine<K, R> engine;
     private final Update adding;
     private final Occupancy occupancy = new Occupancy();
 
     CustomAggregator(CustomAlgebra<T, ?, R> algebra, Options options) {
-        super(new Engine<>(algebra, new KeyShape.Any<>(), options, false, null));
+        this.engine = new Engine<>(algebra, new KeyShape.Any<>(), options, false, null);
         this.adding = algebra.rows.adding;
     }
 
@@ -76,11 +77,10 @@ public final class CustomAggregator<K, T, R> extends AbstractAggregator<K, R> im
     }
 
     @Override
-    Snapshot<K, R> drain(boolean byLeaseHolder) {
-        return occupancy.inside(() -> engine.drain(byLeaseHolder));
+    public Snapshot<K, R> drain() {
+        return occupancy.inside(engine::drain);
     }
 
-    @Override
     R undrained(K key) {
         return occupancy.inside(() -> engine.read(key, false));
     }

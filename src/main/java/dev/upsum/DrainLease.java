@@ -1,7 +1,13 @@
 package dev.upsum;
 
+import static java.lang.System.Logger.Level.WARNING;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,24 +19,38 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DrainLease<K, V> implements AutoCloseable {
     private final Drainable<K, V> source;
-    private final @Nullable AbstractAggregator<K, V> aggregator;
-    private final AtomicBoolean closed = new AtomicBoolean();
+    private final List<Engine<?, ?>> engines = new ArrayList<>();
+    private final ReentrantLock calling = new ReentrantLock();
+    private boolean closed;
 
     private DrainLease(Drainable<K, V> source) {
         this.source = source;
-        this.aggregator = source instanceof AbstractAggregator<K, V> ours ? ours : null;
     }
 
     /**
-     * Takes the lease. A {@code Drainable} from outside this library has none to give: calls pass through to it, and
-     * keeping other drains away is its own job.
+     * Takes the lease on an aggregator, or on the {@link Drainable#leaseTargets} of a wrapper. If there are none, this
+     * logs a warning: calls pass through, and keeping expiry and other drains away is the source's own job.
      *
-     * @throws IllegalStateException if the aggregator is already leased
+     * @throws IllegalStateException if an aggregator is already leased
      */
     public static <K, V> DrainLease<K, V> acquire(Drainable<K, V> source) {
         DrainLease<K, V> lease = new DrainLease<>(Objects.requireNonNull(source, "source"));
-        if (lease.aggregator != null) {
-            lease.aggregator.engine.setLeased(true);
+        try {
+            for (AnyAggregator<?, ?> target : new LinkedHashSet<>(source.leaseTargets())) {
+                Engine.of(target).setLeased(true);
+                lease.engines.add(Engine.of(target));
+            }
+        } catch (RuntimeException | Error e) {
+            lease.close();
+            throw e;
+        }
+        if (lease.engines.isEmpty()) {
+            System.getLogger(DrainLease.class.getName())
+                    .log(
+                            WARNING,
+                            () -> source.getClass().getName()
+                                    + " forwards no lease, so if it wraps an aggregator, events there can expire or be drained elsewhere"
+                                    + " before they are flushed; override leaseTargets() to return its delegate's");
         }
         return lease;
     }
@@ -41,39 +61,78 @@ public final class DrainLease<K, V> implements AutoCloseable {
      * @throws IllegalStateException if the lease is closed
      */
     public Snapshot<K, V> drain() {
-        if (closed.get()) {
-            throw new IllegalStateException("this lease is closed; acquire another, or drain the aggregator itself");
-        }
-        return aggregator == null ? source.drain() : aggregator.drain(true);
+        return asHolder(() -> {
+            if (closed) {
+                throw new IllegalStateException(
+                        "this lease is closed; acquire another, or drain the aggregator itself");
+            }
+            return source.drain();
+        });
     }
 
     /** Says that all drains so far are safely stored, so that what the aggregator retains of them may expire. */
     public void delivered() {
-        if (aggregator != null && !closed.get()) {
-            aggregator.engine.delivered();
+        calling.lock();
+        try {
+            if (!closed) {
+                engines.forEach(Engine::delivered);
+            }
+        } finally {
+            calling.unlock();
         }
     }
 
     /** The result over the key's events that the next drain would take. */
     public V undrained(K key) {
-        if (aggregator != null) {
-            return aggregator.undrained(key);
+        if (source instanceof CustomAggregator<K, ?, V> custom) {
+            return custom.undrained(key);
+        } else if (source instanceof AnyAggregator<K, V> aggregator) {
+            return Engine.of(aggregator).read(key, false);
         }
-        Snapshot<K, V> all = source.snapshot();
+        Snapshot<K, V> all = asHolder(source::snapshot);
         V result = all.asMap().get(key);
         return result == null ? all.algebra.finish(all.algebra.format.newRow()) : result;
     }
 
     /** About how many keys the next drain would take. */
     public long undrainedKeys() {
-        return aggregator == null ? source.snapshot().size() : aggregator.engine.undrainedKeys();
+        long keys = engines.isEmpty() ? source.snapshot().size() : 0;
+        for (Engine<?, ?> engine : engines) {
+            keys += engine.undrainedKeys();
+        }
+        return keys;
+    }
+
+    /** The call goes through the source, as a wrapper may change what it drains. The engines know us by our thread. */
+    private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call) {
+        calling.lock();
+        try {
+            setHolder(Thread.currentThread());
+            return call.get();
+        } finally {
+            setHolder(null);
+            calling.unlock();
+        }
+    }
+
+    private void setHolder(@Nullable Thread thread) {
+        // By index: an iterator could fail for want of memory, and lose the drain that has just returned.
+        for (int i = 0; i < engines.size() && !closed; i++) {
+            engines.get(i).leaseHolder = thread;
+        }
     }
 
     /** Gives the lease up. Later calls do nothing. */
     @Override
     public void close() {
-        if (closed.compareAndSet(false, true) && aggregator != null) {
-            aggregator.engine.setLeased(false);
+        calling.lock();
+        try {
+            if (!closed) {
+                closed = true;
+                engines.forEach(engine -> engine.setLeased(false));
+            }
+        } finally {
+            calling.unlock();
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.upsum;
 
+import java.util.List;
+
 /**
  * An aggregator whose partial states can be read, taken away and merged in. Safe for use from any thread.
  *
@@ -24,4 +26,13 @@ public interface Drainable<K, V> {
      * @throws IllegalStateException if it would pass one of this aggregator's limits
      */
     void merge(Snapshot<K, V> partial);
+
+    /**
+     * The aggregators that {@link #drain} drains. A wrapper returns its delegate's, so that a flusher can {@linkplain
+     * DrainLease lease} them: nothing in them then expires before it is delivered, and nobody else drains them. The
+     * wrapper must call its delegate on the thread that called it. With none, as by default, a flusher logs a warning.
+     */
+    default List<AnyAggregator<?, ?>> leaseTargets() {
+        return List.of();
+    }
 }

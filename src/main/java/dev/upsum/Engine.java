@@ -44,6 +44,9 @@ final class Engine<K, V> {
     volatile Timeline timeline;
     volatile boolean leased;
 
+    /** The thread on which the lease is calling its source at this moment. */
+    volatile @Nullable Thread leaseHolder;
+
     /** With {@link WhenFull#REJECT}, held to add or take away keys, so that a batch can check for room beforehand. */
     private final ReentrantLock admitting = new ReentrantLock();
 
@@ -65,6 +68,19 @@ final class Engine<K, V> {
                 algebra.format, keyShape.hasObject(), options.retainsDrained(), options.maxKeys(), options.tuning());
         this.timeline = newTimeline(0);
         this.retention = new Retention<>(this);
+    }
+
+    @SuppressWarnings("unchecked") // Each aggregator's engine has the types of its snapshots.
+    static <K, V> Engine<K, V> of(AnyAggregator<K, V> aggregator) {
+        Object any = aggregator;
+        if (any instanceof Aggregator<?> objects) {
+            return (Engine<K, V>) objects.engine;
+        } else if (any instanceof LongAggregator longs) {
+            return (Engine<K, V>) longs.engine;
+        } else if (any instanceof TimeSeriesAggregator<?> series) {
+            return (Engine<K, V>) series.engine;
+        }
+        return (Engine<K, V>) ((CustomAggregator<?, ?, ?>) any).engine;
     }
 
     /**
@@ -240,16 +256,27 @@ final class Engine<K, V> {
         return algebra.finish(removed);
     }
 
+    /** For the lease, which asks a wrapper what is undrained this way, it leaves out what was drained and retained. */
     Snapshot<K, V> snapshot() {
         retention.expire();
-        return settled(() -> harvest(timeline, timeline.generation.keys(), Table::copyTo))
+        boolean withRetained = !isCalledByLease();
+        return settled(() -> harvest(
+                        timeline, timeline.generation.keys(), (table, into) -> table.copyTo(into, withRetained)))
                 .toSnapshot(options.bucketsLabel());
     }
 
-    Snapshot<K, V> drain(boolean byLeaseHolder) {
+    Snapshot<K, V> emptySnapshot() {
+        return new Harvest<>(algebra, keyShape, 0).toSnapshot(options.bucketsLabel());
+    }
+
+    private boolean isCalledByLease() {
+        return Thread.currentThread().equals(leaseHolder);
+    }
+
+    Snapshot<K, V> drain() {
         draining.lock();
         try {
-            if (leased != byLeaseHolder) {
+            if (leased && !isCalledByLease()) {
                 throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
                         + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
             }
@@ -257,7 +284,7 @@ final class Engine<K, V> {
             Harvest<K, V> drained = options.retainsDrained()
                     ? settled(() -> harvest(timeline, timeline.generation.undrainedKeys(), Table::drainTo))
                     : drainWhole(settled(this::swapTimeline));
-            retention.setAwaitingDelivery(byLeaseHolder);
+            retention.setAwaitingDelivery(leased);
             return drained.toSnapshot(options.bucketsLabel());
         } finally {
             draining.unlock();

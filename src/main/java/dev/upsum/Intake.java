@@ -101,6 +101,10 @@ final class Intake<K> {
         }
     }
 
+    void offer(long word, @Nullable Object key, long value, boolean hasId, long idHash, long millis, int nanos) {
+        record(word, key, value, (double) value, hasId, idHash, millis, nanos);
+    }
+
     /** Records a checked event, whose value is a {@link Values} pair. */
     void record(
             long word,

@@ -17,6 +17,11 @@ public interface Recorder<K> {
     /** Records a whole number, which is summed exactly. */
     void offer(K key, long value);
 
+    /** As {@link #offer(Object, long)}, for languages that do not widen an int, such as Kotlin. */
+    default void offer(K key, int value) {
+        offer(key, (long) value);
+    }
+
     /** Records a value. One that is a whole number is summed exactly too. */
     void offer(K key, double value);
 
@@ -37,4 +42,27 @@ public interface Recorder<K> {
      * @throws IllegalStateException unless the aggregator counts {@link Distinct#textIds}
      */
     void offerWithId(K key, double value, @Nullable CharSequence id);
+
+    /**
+     * As {@link #offerWithId(Object, double, long)}, for a whole number, which Upsum's recorders sum exactly. A recorder
+     * of your own must override this, or it gets the nearest double.
+     */
+    default void offerWithId(K key, long value, long id) {
+        offerWithId(key, (double) value, id);
+    }
+
+    /** As {@link #offerWithId(Object, long, long)}, with an id as for {@link #offerWithId(Object, double, CharSequence)}. */
+    default void offerWithId(K key, long value, @Nullable CharSequence id) {
+        offerWithId(key, (double) value, id);
+    }
+
+    /** As {@link #offerWithId(Object, long, long)}, for an int. */
+    default void offerWithId(K key, int value, long id) {
+        offerWithId(key, (long) value, id);
+    }
+
+    /** As {@link #offerWithId(Object, long, CharSequence)}, for an int. */
+    default void offerWithId(K key, int value, @Nullable CharSequence id) {
+        offerWithId(key, (long) value, id);
+    }
 }

@@ -41,6 +41,11 @@ public final class SummaryAccumulator {
         record(value, (double) value, false, 0);
     }
 
+    /** See {@link Recorder#offer(Object, int)}. */
+    public void offer(int value) {
+        offer((long) value);
+    }
+
     /** Records a value. */
     public void offer(double value) {
         offer(value, false, 0);
@@ -51,9 +56,29 @@ public final class SummaryAccumulator {
         offer(value, true, events.hashOf(id));
     }
 
+    /** See {@link Recorder#offerWithId(Object, long, long)}. */
+    public void offerWithId(long value, long id) {
+        record(value, (double) value, true, events.hashOf(id));
+    }
+
+    /** See {@link Recorder#offerWithId(Object, int, long)}. */
+    public void offerWithId(int value, long id) {
+        offerWithId((long) value, id);
+    }
+
     /** See {@link Recorder#offerWithId(Object, double, CharSequence)}. */
     public void offerWithId(double value, @Nullable CharSequence id) {
         offer(value, id != null, events.hashOf(id));
+    }
+
+    /** See {@link Recorder#offerWithId(Object, long, CharSequence)}. */
+    public void offerWithId(long value, @Nullable CharSequence id) {
+        record(value, (double) value, id != null, events.hashOf(id));
+    }
+
+    /** See {@link Recorder#offerWithId(Object, int, CharSequence)}. */
+    public void offerWithId(int value, @Nullable CharSequence id) {
+        offerWithId((long) value, id);
     }
 
     /**

@@ -101,7 +101,7 @@ record SummaryFeed<E>(
         RuntimeException refusal = next.pass(event);
         try {
             if (longValue != null) {
-                intake.record(word, key, whole, (double) whole, hasId, idHash, millis, nanos);
+                intake.offer(word, key, whole, hasId, idHash, millis, nanos);
             } else {
                 intake.offer(word, key, value, hasId, idHash, millis, nanos);
             }

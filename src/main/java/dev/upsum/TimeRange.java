@@ -99,18 +99,21 @@ final class TimeRange<K> {
         Grouping<K> byKey = new Grouping<>(layout);
         Row overflow = layout.newRow();
         for (Slice slice : slices(from, to)) {
-            slice.table().copyTo(new Table.Visitor() {
-                @Override
-                @SuppressWarnings("unchecked")
-                public void row(long word, @Nullable Object key, Row state) {
-                    byKey.add((K) Objects.requireNonNull(key), clipped(state, slice, from, to));
-                }
+            slice.table()
+                    .copyTo(
+                            new Table.Visitor() {
+                                @Override
+                                @SuppressWarnings("unchecked")
+                                public void row(long word, @Nullable Object key, Row state) {
+                                    byKey.add((K) Objects.requireNonNull(key), clipped(state, slice, from, to));
+                                }
 
-                @Override
-                public void overflow(Row state) {
-                    layout.merge(overflow, clipped(state, slice, from, to));
-                }
-            });
+                                @Override
+                                public void overflow(Row state) {
+                                    layout.merge(overflow, clipped(state, slice, from, to));
+                                }
+                            },
+                            true);
         }
         Row untimed = from == -TimeBuckets.MAX_MILLIS && from < to ? timeline.untimed.readOverflow() : null;
         if (untimed != null) {

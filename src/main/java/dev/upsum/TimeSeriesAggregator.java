@@ -16,15 +16,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <K> any type whose {@code equals} and {@code hashCode} do not change
  */
-public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>, Summary>
-        implements Recorder<K>, Drainable<Bucket<K>, Summary> {
+public final class TimeSeriesAggregator<K>
+        implements AnyAggregator<Bucket<K>, Summary>, Recorder<K>, Drainable<Bucket<K>, Summary> {
+    final Engine<Bucket<K>, Summary> engine;
     final Intake<Bucket<K>> intake;
 
     private final TimeBuckets buckets;
     private final Recorder<K> byClock = new AtTime(Intake.NOW, 0);
 
     TimeSeriesAggregator(Intake<Bucket<K>> intake, TimeBuckets buckets) {
-        super(intake.engine);
+        this.engine = intake.engine;
         this.intake = intake;
         this.buckets = buckets;
     }
@@ -60,7 +61,17 @@ public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>,
     }
 
     @Override
+    public void offerWithId(K key, long value, long id) {
+        byClock.offerWithId(key, value, id);
+    }
+
+    @Override
     public void offerWithId(K key, double value, @Nullable CharSequence id) {
+        byClock.offerWithId(key, value, id);
+    }
+
+    @Override
+    public void offerWithId(K key, long value, @Nullable CharSequence id) {
         byClock.offerWithId(key, value, id);
     }
 
@@ -144,7 +155,7 @@ public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>,
 
         @Override
         public void offer(K key, long value) {
-            intake.record(KeyShape.wordOf(key), key, value, (double) value, false, 0, millis, nanos);
+            intake.offer(KeyShape.wordOf(key), key, value, false, 0, millis, nanos);
         }
 
         @Override
@@ -163,7 +174,17 @@ public final class TimeSeriesAggregator<K> extends AbstractAggregator<Bucket<K>,
         }
 
         @Override
+        public void offerWithId(K key, long value, long id) {
+            intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), millis, nanos);
+        }
+
+        @Override
         public void offerWithId(K key, double value, @Nullable CharSequence id) {
+            intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), millis, nanos);
+        }
+
+        @Override
+        public void offerWithId(K key, long value, @Nullable CharSequence id) {
             intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), millis, nanos);
         }
     }

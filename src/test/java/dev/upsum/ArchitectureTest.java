@@ -118,7 +118,7 @@ class ArchitectureTest {
         assertThat(LIBRARY.that(API))
                 .filteredOn(JavaClass::isInterface)
                 .extracting(JavaClass::getSimpleName)
-                .isSubsetOf("Recorder", "Drainable", "Aggregate", "Sink", "Binder");
+                .isSubsetOf("AnyAggregator", "Recorder", "Drainable", "Aggregate", "Sink", "Binder");
     }
 
     @Test

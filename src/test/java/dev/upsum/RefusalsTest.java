@@ -22,7 +22,7 @@ class RefusalsTest {
         Snapshot<?, ?> before = aggregator.snapshot();
         assertThatThrownBy(call).isInstanceOf(type).hasMessageContainingAll(named);
         assertThat(aggregator.snapshot()).isEqualTo(before);
-        assertThat(((AbstractAggregator<?, ?>) aggregator).size()).isEqualTo(before.size());
+        assertThat(((AnyAggregator<?, ?>) aggregator).size()).isEqualTo(before.size());
     }
 
     @ParameterizedTest

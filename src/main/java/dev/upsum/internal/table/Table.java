@@ -295,9 +295,9 @@ public final class Table extends Directory {
         }
     }
 
-    /** Visits a copy of each row. */
-    public void copyTo(Visitor visitor) {
-        walk().copyTo(visitor);
+    /** Visits a copy of each row, with or without what was drained and retained. */
+    public void copyTo(Visitor visitor, boolean withRetained) {
+        walk().copyTo(visitor, withRetained);
     }
 
     /** Takes what is new from each row, which retains it and stays. Only for a shape that retains. */

@@ -20,8 +20,8 @@ final class Walk {
         this.locked = generation.lockedRows;
     }
 
-    void copyTo(Visitor visitor) {
-        forEachRow((segment, slot) -> emit(visitor, segment, slot, locked.copyAndUnlock(segment, slot, true)));
+    void copyTo(Visitor visitor, boolean withRetained) {
+        forEachRow((segment, slot) -> emit(visitor, segment, slot, locked.copyAndUnlock(segment, slot, withRetained)));
     }
 
     void drainTo(Visitor visitor) {

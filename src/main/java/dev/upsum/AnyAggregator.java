@@ -1,0 +1,58 @@
+package dev.upsum;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What every aggregator has, whatever its keys and results. Every method is safe to call from any thread.
+ *
+ * @param <K> the key of its snapshots
+ * @param <V> the result for one key
+ */
+public sealed interface AnyAggregator<K, V> extends Drainable<K, V>
+        permits Aggregator, CustomAggregator, LongAggregator, TimeSeriesAggregator {
+    @Override
+    default Snapshot<K, V> snapshot() {
+        return Engine.of(this).snapshot();
+    }
+
+    @Override
+    default Snapshot<K, V> drain() {
+        return Engine.of(this).drain();
+    }
+
+    @Override
+    default void merge(Snapshot<K, V> partial) {
+        new Merger<>(Engine.of(this), partial).merge();
+    }
+
+    @Override
+    default List<AnyAggregator<?, ?>> leaseTargets() {
+        return List.of(this);
+    }
+
+    /** The number of keys held; in a time series, of pairs of key and bucket. */
+    default long size() {
+        return Engine.of(this).size();
+    }
+
+    /** This aggregator's health. With sketches or retained drains, it visits every key to add up their memory. */
+    default AggregatorStats stats() {
+        return Engine.of(this).stats();
+    }
+
+    /** What its summaries keep; empty if it keeps a custom aggregate. */
+    default Optional<Statistics> statistics() {
+        return Engine.of(this).algebra.settings instanceof Statistics kept ? Optional.of(kept) : Optional.empty();
+    }
+
+    /** Its buckets, with their retention; empty unless it is a time series. */
+    default Optional<TimeBuckets> buckets() {
+        return Optional.ofNullable(Engine.of(this).options.buckets());
+    }
+
+    /** A snapshot with its settings and no events, which whatever takes its snapshots must accept. Reads no key. */
+    default Snapshot<K, V> emptySnapshot() {
+        return Engine.of(this).emptySnapshot();
+    }
+}
