@@ -46,6 +46,9 @@ final class BulkOffer {
         Engine<?, Summary> engine = intake.engine;
         int finite = countFinite();
         engine.retention.expire();
+        if (objectKeys != null) {
+            rehearse(objectKeys);
+        }
         engine.values.reserve(finite);
         try {
             if (engine.options.rejects()) {
@@ -70,6 +73,20 @@ final class BulkOffer {
             finite += intake.events.accepts(values[i]) ? 1 : 0;
         }
         return finite;
+    }
+
+    private void rehearse(Object[] keys) {
+        Table table = intake.engine.existingTable(millis);
+        Set<Object> added = null;
+        for (int i = from; i < to; i++) {
+            if (KeyRehearsal.isNeededFor(keys[i])
+                    && Double.isFinite(values[i])
+                    && !KeyRehearsal.lookUp(table, keys[i])) {
+                // New keys will be compared with each other too.
+                added = added == null ? new HashSet<>() : added;
+                added.add(keys[i]);
+            }
+        }
     }
 
     private void checkRoomAndRecord() {

@@ -63,9 +63,14 @@ final class Engine<K, V> {
         this.options = options;
         this.narrow = narrow;
         this.rejects = options.rejects();
-        this.values = new ValueBudget(options.maxValues());
+        this.values = new ValueBudget(options.maxValues(), options.waysToMakeRoom() + ", ");
         this.shape = new Shape(
-                algebra.format, keyShape.hasObject(), options.retainsDrained(), options.maxKeys(), options.tuning());
+                algebra.format,
+                keyShape.hasObject(),
+                options.retainsDrained(),
+                options.maxKeys(),
+                options.tuning(),
+                new ArrayKeyWarning());
         this.timeline = newTimeline(0);
         this.retention = new Retention<>(this);
     }
@@ -185,8 +190,8 @@ final class Engine<K, V> {
     }
 
     IllegalStateException noRoom(String what) {
-        return new IllegalStateException("maxKeys(" + options.maxKeys() + ") has no room for " + what
-                + "; drain or remove keys, raise the limit, or use WhenFull.FOLD");
+        return new IllegalStateException("maxKeys(" + options.maxKeys() + ") has no room for " + what + "; "
+                + options.waysToMakeRoom() + ", raise the limit, or use WhenFull.FOLD");
     }
 
     /** Runs an action during which, if the aggregator rejects new keys when full, no other thread adds or takes one. */
@@ -281,14 +286,25 @@ final class Engine<K, V> {
                         + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
             }
             retention.expire();
-            Harvest<K, V> drained = options.retainsDrained()
-                    ? settled(() -> harvest(timeline, timeline.generation.undrainedKeys(), Table::drainTo))
-                    : drainWhole(settled(this::swapTimeline));
-            retention.setAwaitingDelivery(leased);
+            Harvest<K, V> drained =
+                    options.retainsDrained() ? settled(this::drainInPlace) : drainWhole(settled(this::swapTimeline));
+
             return drained.toSnapshot(options.bucketsLabel());
         } finally {
             draining.unlock();
         }
+    }
+
+    private Harvest<K, V> drainInPlace() {
+        Harvest<K, V> drained = new Harvest<>(algebra, keyShape, timeline.generation.undrainedKeys());
+        for (Slice slice : timeline.all()) {
+            long before = drained.events();
+            slice.table().drainTo(drained.of(slice));
+            if (leased && drained.events() != before) {
+                retention.awaitDelivery(slice);
+            }
+        }
+        return drained;
     }
 
     private Timeline newTimeline(long expectedKeys) {
@@ -325,7 +341,7 @@ final class Engine<K, V> {
                         + " would each get part of its events; close the first, or write to both from one sink");
             }
             leased = lease;
-            retention.setAwaitingDelivery(false);
+            retention.delivered();
         } finally {
             draining.unlock();
         }
@@ -334,7 +350,7 @@ final class Engine<K, V> {
     void delivered() {
         draining.lock();
         try {
-            retention.setAwaitingDelivery(false);
+            retention.delivered();
         } finally {
             draining.unlock();
         }

@@ -38,6 +38,10 @@ final class Grouping<K> {
         format.merge(states.get(position), state);
     }
 
+    boolean keysAreBuckets() {
+        return !keys.isEmpty() && keys.stream().allMatch(Bucket.class::isInstance);
+    }
+
     <V> Snapshot<K, V> toSnapshot(Algebra<V> algebra, Row overflow, @Nullable String buckets) {
         return new Snapshot<>(algebra, keys, states, overflow, buckets);
     }

@@ -4,7 +4,6 @@ import dev.upsum.internal.table.Batches;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
-import java.time.Instant;
 import java.util.Objects;
 
 /** One merge of a snapshot into an engine. Whatever could refuse it is checked before the first row changes. */
@@ -24,8 +23,12 @@ final class Merger<K, V> {
 
     void merge() {
         partial.requireMergeableInto(engine.algebra, engine.options.bucketsLabel());
-        checkBucketStarts();
+        TimeBuckets buckets = engine.options.buckets();
+        if (buckets != null) {
+            buckets.requireStarts(partial);
+        }
         engine.retention.expire();
+        rehearseKeys();
         long events = partial.overflowState.count();
         for (int i = 0; engine.values.isBounded() && i < partial.size(); i++) {
             events += isLate(i) ? 0 : partial.states.get(i).count();
@@ -40,18 +43,6 @@ final class Merger<K, V> {
         } finally {
             engine.values.release(unspentValues);
         }
-    }
-
-    /** Returns rows that were taken from the engine a moment ago. One that no longer has room goes to the overflow. */
-    void putBack() {
-        for (int i = 0; i < partial.size(); i++) {
-            try {
-                mergeRow(i);
-            } catch (IllegalStateException noRoom) {
-                mergeOverflow(partial.states.get(i));
-            }
-        }
-        mergeOverflow(partial.overflowState);
     }
 
     /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
@@ -70,19 +61,14 @@ final class Merger<K, V> {
         format.merge(overflow, partial.overflowState);
     }
 
-    private void checkBucketStarts() {
-        TimeBuckets buckets = engine.options.buckets();
-        if (buckets == null) {
-            return;
-        }
-        Instant checked = null;
-        for (K key : partial.keys) {
-            Instant start = ((Bucket<?>) key).start();
-            if (!start.equals(checked) && !buckets.startOf(start).equals(start)) {
-                throw new IllegalArgumentException("no bucket of [" + buckets.label() + "] starts at " + start
-                        + "; rollUp the snapshot with TimeBuckets.startOf first");
+    /** The keys have been compared with each other already, on their way into the snapshot. */
+    private void rehearseKeys() {
+        for (int i = 0; keyShape.hasObject() && i < partial.size(); i++) {
+            K key = partial.keys.get(i);
+            Object object = Objects.requireNonNull(keyShape.object(key));
+            if (KeyRehearsal.isNeededFor(object)) {
+                KeyRehearsal.lookUp(engine.existingTable(keyShape.millis(key)), object);
             }
-            checked = start;
         }
     }
 

@@ -20,6 +20,11 @@ record Options(
         return maxKeys != Shape.UNLIMITED && whenFull == WhenFull.REJECT;
     }
 
+    /** For messages. */
+    String waysToMakeRoom() {
+        return retainsDrained ? "remove keys" : "drain it, remove keys";
+    }
+
     @Nullable
     String bucketsLabel() {
         return buckets == null ? null : buckets.label();

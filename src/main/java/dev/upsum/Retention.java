@@ -3,6 +3,8 @@ package dev.upsum;
 import dev.upsum.Timeline.Slice;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.Table;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -16,10 +18,17 @@ final class Retention<K, V> {
     private final Engine<K, V> engine;
     private final @Nullable TimeBuckets buckets;
     private final LongAdder expired = new LongAdder();
+    private final Discard discard = new Discard();
 
-    // Under a lease. Written under the engine's draining lock.
-    private volatile boolean awaitingDelivery;
-    /** Buckets that are overdue but undelivered are not looked at again before this horizon, or the next delivery. */
+    // Under a lease, and changed only under the engine's draining lock.
+
+    /** The buckets that have had events drained since the last delivery. */
+    private final Set<Slice> awaitingDelivery = new HashSet<>();
+
+    /** What is left of the buckets that start before this is undelivered, and is not looked at until a delivery. */
+    private long looked = Long.MIN_VALUE;
+
+    /** The end of the bucket that starts there. */
     private volatile long nextLook = NO_HORIZON;
 
     Retention(Engine<K, V> engine) {
@@ -37,14 +46,22 @@ final class Retention<K, V> {
         return buckets == null ? NO_HORIZON : engine.options.clock().millis() - buckets.retainMillis;
     }
 
-    void setAwaitingDelivery(boolean awaiting) {
-        awaitingDelivery = awaiting;
+    /** Keeps a bucket that the lease's holder has drained from until the next {@link #delivered}. */
+    void awaitDelivery(Slice slice) {
+        if (buckets != null) {
+            awaitingDelivery.add(slice);
+        }
+    }
+
+    void delivered() {
+        awaitingDelivery.clear();
+        looked = Long.MIN_VALUE;
         nextLook = NO_HORIZON;
     }
 
     private boolean isDue(long horizon) {
         return engine.timeline.earliestEnd() <= horizon
-                && (!engine.leased || (engine.options.retainsDrained() && !awaitingDelivery && horizon >= nextLook));
+                && (!engine.leased || (engine.options.retainsDrained() && horizon >= nextLook));
     }
 
     /** The horizon for an event now. Clears what lies behind it, unless that would mean waiting for a drain. */
@@ -85,40 +102,39 @@ final class Retention<K, V> {
             if (!isDue(horizon)) {
                 return;
             }
-            nextLook = buckets.spanOf(horizon).end();
             Timeline timeline = engine.timeline;
-            for (Slice slice : timeline.startingIn(Long.MIN_VALUE, horizon)) {
-                if (slice.end() <= horizon && !(engine.leased && slice.table().hasUndrainedEvents())) {
+            TimeBuckets.Span current = buckets.spanOf(horizon);
+            for (Slice slice : timeline.startingIn(looked, current.start())) {
+                if (!engine.leased) {
                     timeline.drop(slice, buckets);
-                    close(slice);
+                    slice.table().close(discard, discard);
+                } else if (!awaitingDelivery.contains(slice)) {
+                    // Row by row, as late events are still accepted and must stay under their keys.
+                    slice.table().retireDrained(discard);
+                    slice.table().closeIfEmpty(() -> timeline.drop(slice, buckets), discard);
                 }
             }
+            // Only now, so that a writer who finds no room meanwhile waits for it.
             timeline.noteEarliestEnd();
+            if (engine.leased) {
+                looked = current.start();
+                nextLook = current.end();
+            }
         } finally {
             engine.draining.unlock();
         }
     }
 
-    private void close(Slice slice) {
-        Table.Visitor discard = new Table.Visitor() {
-            @Override
-            public void row(long word, @Nullable Object key, Row state) {
-                overflow(state);
-            }
-
-            @Override
-            public void overflow(Row state) {
-                expired.add(state.count());
-                engine.values.release(state.count());
-            }
-        };
-        if (!engine.leased) {
-            slice.table().close(discard, discard);
-            return;
+    private final class Discard implements Table.Visitor {
+        @Override
+        public void row(long word, @Nullable Object key, Row state) {
+            overflow(state);
         }
-        // Writers may have got in since the check. Their events go back, to wait for the flusher.
-        Harvest<K, V> stragglers = new Harvest<>(engine.algebra, engine.keyShape, 0);
-        slice.table().close(stragglers.of(slice), discard);
-        new Merger<>(engine, stragglers.toSnapshot(null)).putBack();
+
+        @Override
+        public void overflow(Row state) {
+            expired.add(state.count());
+            engine.values.release(state.count());
+        }
     }
 }

@@ -29,7 +29,7 @@ public final class Snapshot<K, V> {
     final List<Row> states;
 
     final Row overflowState;
-    /** The {@link TimeBuckets#label} of the series that the keys came from, if that is known. */
+    /** See {@link BucketLabels}. */
     final @Nullable String buckets;
 
     private final Map<K, V> map;
@@ -57,6 +57,16 @@ public final class Snapshot<K, V> {
             all.add(key, summary.state);
         });
         return all.toSnapshot(algebra, overflow.state, null);
+    }
+
+    /**
+     * As {@link #of(Map, Summary)}, for summaries that each cover one of these buckets. Like a {@link #rollUp}, it is
+     * refused by a series or a table of finer ones.
+     */
+    public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow, TimeBuckets buckets) {
+        Snapshot<K, Summary> all = of(summaries, overflow);
+        return new Snapshot<>(
+                all.algebra, all.keys, all.states, all.overflowState, BucketLabels.rolledUp(buckets.label()));
     }
 
     /** An unmodifiable view, in no particular order. It leaves out the {@link #overflow}. */
@@ -126,24 +136,27 @@ public final class Snapshot<K, V> {
      * @throws IllegalArgumentException if the two were made with different settings
      */
     public Snapshot<K, V> combine(Snapshot<K, V> other) {
-        other.requireMergeableInto(algebra, buckets);
+        algebra.requireMatch(other.algebra);
+        String label = BucketLabels.combined(buckets, other.buckets);
         Grouping<K> both = new Grouping<>(algebra.format);
         addTo(both, Function.identity());
         other.addTo(both, Function.identity());
         Row overflow = algebra.format.copy(overflowState);
         algebra.format.merge(overflow, other.overflowState);
-        return both.toSnapshot(algebra, overflow, buckets == null ? other.buckets : buckets);
+        return both.toSnapshot(algebra, overflow, label);
     }
 
     /**
-     * Combines the keys that {@code group} maps to the same value. The overflow stays as it is.
+     * Combines the keys that {@code group} maps to the same value. The overflow stays as it is. If {@link Bucket}s map
+     * to buckets, the result remembers their length, and is refused by a series or a table of finer ones.
      *
      * @throws NullPointerException if {@code group} returns null
      */
     public <G> Snapshot<G, V> rollUp(Function<? super K, ? extends G> group) {
         Grouping<G> groups = new Grouping<>(algebra.format);
         addTo(groups, group);
-        return groups.toSnapshot(algebra, overflowState, null);
+        return groups.toSnapshot(
+                algebra, overflowState, groups.keysAreBuckets() ? BucketLabels.rolledUp(buckets) : null);
     }
 
     /**
@@ -164,10 +177,7 @@ public final class Snapshot<K, V> {
 
     void requireMergeableInto(Algebra<V> intoAlgebra, @Nullable String intoBuckets) {
         intoAlgebra.requireMatch(algebra);
-        if (buckets != null && intoBuckets != null && !buckets.equals(intoBuckets)) {
-            throw new IllegalArgumentException("cannot merge buckets of [" + buckets + "] into buckets of ["
-                    + intoBuckets + "]; rollUp the snapshot to the other's bucket starts first");
-        }
+        BucketLabels.requireFit(buckets, intoBuckets);
     }
 
     /** Equal snapshots have equal results for the same keys, and for the overflow. */

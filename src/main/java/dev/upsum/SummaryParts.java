@@ -92,7 +92,23 @@ public final class SummaryParts {
 
     /** The time buckets that a snapshot is known to have, in words that stay the same in every release. */
     public static Optional<String> timeBuckets(Snapshot<?, ?> snapshot) {
-        return Optional.ofNullable(snapshot.buckets);
+        return Optional.ofNullable(snapshot.buckets).filter(BucketLabels::isExact);
+    }
+
+    /** The buckets that these words of {@link #timeBuckets} name; empty if this JVM does not know their zone. */
+    public static Optional<TimeBuckets> parseTimeBuckets(String words) {
+        return BucketLabels.parse(words);
+    }
+
+    /**
+     * Throws {@link IllegalArgumentException} unless a snapshot may be stored among these buckets: it has the same ones,
+     * was rolled up to their starts from none that are longer, or does not know its own.
+     */
+    public static void requireTimeBuckets(Snapshot<?, ?> snapshot, TimeBuckets buckets) {
+        BucketLabels.requireFit(snapshot.buckets, buckets.label());
+        if (snapshot.buckets != null && !BucketLabels.isExact(snapshot.buckets)) {
+            buckets.requireStarts(snapshot);
+        }
     }
 
     /**

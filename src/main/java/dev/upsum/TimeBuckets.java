@@ -9,6 +9,7 @@ import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAdjusters;
 import java.time.zone.ZoneOffsetTransition;
+import java.time.zone.ZoneRules;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ public final class TimeBuckets {
     static final long MAX_MILLIS = 1L << 61;
 
     private static final long HOUR = Duration.ofHours(1).toMillis();
+    private static final long DAY = Duration.ofDays(1).toMillis();
     private static final Duration LONGEST = Duration.ofDays(36_525);
 
     /** The half-open range of one bucket, in milliseconds since the epoch. */
@@ -98,6 +100,56 @@ public final class TimeBuckets {
         return Instant.ofEpochMilli(spanOf(eventMillis(time)).start());
     }
 
+    /**
+     * The end of the bucket that holds {@code time}, which is the start of the next.
+     *
+     * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
+     */
+    public Instant endOf(Instant time) {
+        return Instant.ofEpochMilli(spanOf(eventMillis(time)).end());
+    }
+
+    void requireStarts(Snapshot<?, ?> snapshot) {
+        Instant checked = null;
+        for (Object key : snapshot.keys) {
+            if (key instanceof Bucket<?> bucket && !bucket.start().equals(checked)) {
+                checked = bucket.start();
+                if (!startOf(checked).equals(checked)) {
+                    throw new IllegalArgumentException("no bucket of [" + label() + "] starts at " + checked
+                            + "; rollUp the snapshot with TimeBuckets.startOf first");
+                }
+            }
+        }
+    }
+
+    /**
+     * Where a window begins that ends with the millisecond {@code now}. Whole hours or days are counted on the zone's
+     * clocks and calendar, so that a change of offset does not alter how many buckets start in it.
+     */
+    long startOfTrailing(long now, long windowMillis) {
+        if (zone == null || windowMillis % (unit == ChronoUnit.HOURS ? HOUR : DAY) != 0) {
+            return now + 1 - windowMillis;
+        } else if (unit == ChronoUnit.HOURS) {
+            return hoursBefore(spanOf(now).start(), windowMillis / HOUR - 1, zone);
+        }
+        LocalDate today =
+                LocalDate.ofInstant(Instant.ofEpochMilli(days(zone).spanOf(now).start()), zone);
+        return firstMillis(today.minusDays(windowMillis / DAY - 1), zone);
+    }
+
+    /** Steps back from one bucket's start to another's, at one stride between two changes of offset. */
+    private static long hoursBefore(long start, long hours, ZoneId zone) {
+        while (hours > 0) {
+            ZoneOffsetTransition change = zone.getRules().previousTransition(Instant.ofEpochMilli(start));
+            long previous = hourOf(start - 1, zone).start();
+            long whole =
+                    change == null ? hours - 1 : Math.min(hours - 1, (previous - change.toEpochSecond() * 1000) / HOUR);
+            start = previous - whole * HOUR;
+            hours -= whole + 1;
+        }
+        return start;
+    }
+
     Span spanOf(long millis) {
         if (zone == null) {
             long start = millis - Math.floorMod(millis, widthMillis);
@@ -170,14 +222,23 @@ public final class TimeBuckets {
         return zone == null ? Duration.ofMillis(widthMillis).toString() : unit + " in " + zone;
     }
 
+    /** Zones are compared by their rules, so two names of one, such as Europe/Kiev and Europe/Kyiv, are equal. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof TimeBuckets that && label().equals(that.label()) && retainMillis == that.retainMillis;
+        return other instanceof TimeBuckets that
+                && unit == that.unit
+                && widthMillis == that.widthMillis
+                && retainMillis == that.retainMillis
+                && Objects.equals(rules(), that.rules());
+    }
+
+    private @Nullable ZoneRules rules() {
+        return zone == null ? null : zone.getRules();
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(label(), retainMillis);
+        return Objects.hash(widthMillis, retainMillis, rules());
     }
 
     @Override

@@ -92,14 +92,18 @@ public final class TimeSeriesAggregator<K>
 
     /**
      * The key's statistics over the range of this length that ends with the clock's current millisecond. Without exact
-     * quantiles, a window shorter than a bucket may hold no bucket's start, and so be empty.
+     * quantiles, a window shorter than a bucket may hold no bucket's start, and so be empty. In the buckets of a
+     * zone, whole hours and days follow its clocks, so that seven days are seven daily buckets across a clock change too.
      *
      * @throws IllegalArgumentException unless the window is positive
      */
     public Summary trailing(K key, Duration window) {
         long millis = TimeBuckets.positiveMillis("a trailing window", window);
-        Instant end = Instant.ofEpochMilli(engine.options.clock().millis() + 1);
-        return get(key, end.minusMillis(millis), end);
+        long now = engine.options.clock().millis();
+        long start = statistics().orElseThrow().hasExactQuantiles()
+                ? now + 1 - millis
+                : buckets.startOfTrailing(now, millis);
+        return get(key, Instant.ofEpochMilli(start), Instant.ofEpochMilli(now + 1));
     }
 
     /**

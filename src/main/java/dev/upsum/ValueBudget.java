@@ -6,10 +6,16 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Bounds the values that an aggregator holds for exact quantiles. Without a bound it costs a branch. Thread-safe. */
 final class ValueBudget {
     private final long max;
+    private final String ownRemedies;
     private final AtomicLong held = new AtomicLong();
 
     ValueBudget(long max) {
+        this(max, "");
+    }
+
+    ValueBudget(long max, String ownRemedies) {
         this.max = max;
+        this.ownRemedies = ownRemedies;
     }
 
     boolean isBounded() {
@@ -34,7 +40,7 @@ final class ValueBudget {
         if (!tryReserve(values)) {
             throw new IllegalStateException("exactQuantiles(" + max + ") holds " + held.get()
                     + " values and has no room for " + values
-                    + " more; drain it, raise maxValues, or use the sketch, quantiles(), which has no limit");
+                    + " more; " + ownRemedies + "raise maxValues, or use the sketch, quantiles(), which has no limit");
         }
     }
 

@@ -12,7 +12,7 @@ record ValueLimit(int maxValues) {
     void requireRoomFor(long values) {
         if (values > maxValues) {
             throw new IllegalStateException("one key would hold " + values + " values, but maxValues is " + maxValues
-                    + "; raise it, or drain more often");
+                    + "; raise it, remove the key, or, without retainDrained(), drain more often");
         }
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
@@ -285,5 +286,30 @@ class RefusalsTest {
         assertThatIllegalArgumentException().isThrownBy(() -> Distinct.longIds().withRegisterWidth(6));
         assertThatIllegalStateException()
                 .isThrownBy(() -> Aggregator.builder().quantiles().exactQuantiles(5));
+    }
+
+    @Test
+    void aFullAggregatorAdvisesADrainOnlyIfThatMakesRoom() {
+        for (UnaryOperator<AggregatorBuilder> limit : List.<UnaryOperator<AggregatorBuilder>>of(
+                builder -> builder.exactQuantiles(1), builder -> builder.maxKeys(1, WhenFull.REJECT))) {
+            Aggregator<String> emptying = limit.apply(Aggregator.builder()).build();
+            Aggregator<String> retaining =
+                    limit.apply(Aggregator.builder().retainDrained()).build();
+            emptying.increment("a");
+            retaining.increment("a");
+
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> emptying.increment("b"))
+                    .withMessageContaining("drain");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> retaining.increment("b"))
+                    .withMessageContaining("remove keys")
+                    .withMessageNotContaining("drain");
+            retaining.remove("a");
+            retaining.increment("b");
+        }
+        SummaryAccumulator accumulator = Aggregator.builder().exactQuantiles(1).buildAccumulator();
+        accumulator.offer(1);
+        assertThatIllegalStateException().isThrownBy(() -> accumulator.offer(2)).withMessageNotContaining("drain");
     }
 }

@@ -8,12 +8,16 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneId;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class TimeSeriesTest {
@@ -180,5 +184,57 @@ class TimeSeriesTest {
                 IllegalArgumentException.class,
                 minute(1).toString());
         assertThatIllegalArgumentException().isThrownBy(() -> hours.snapshot().combine(minutes.snapshot()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "America/New_York, 2025-03-07",
+        "America/New_York, 2025-10-31",
+        "America/Sao_Paulo, 2018-11-02",
+        "America/Goose_Bay, 2005-10-28",
+        "Australia/Lord_Howe, 2025-04-04",
+        "Australia/Lord_Howe, 2025-10-03"
+    })
+    void aTrailingWindowOfWholeBucketsHoldsThatManyAcrossAClockChange(ZoneId zone, LocalDate beforeTheChange) {
+        Instant start = beforeTheChange.atStartOfDay(zone).toInstant();
+        Map.of(
+                        TimeBuckets.hours(zone),
+                        Duration.ofHours(1),
+                        TimeBuckets.days(zone),
+                        Duration.ofDays(1),
+                        TimeBuckets.weeks(zone),
+                        Duration.ofDays(7))
+                .forEach((buckets, width) -> {
+                    SettableClock clock = new SettableClock();
+                    TimeSeriesAggregator<String> series =
+                            Aggregator.builder().clock(clock).buildTimeSeries(buckets);
+                    Set<Instant> begun = new HashSet<>();
+                    for (int quarter = -96 * 60; quarter < 96 * 20; quarter++) {
+                        clock.set(start.plus(Duration.ofMinutes(15L * quarter)));
+                        if (begun.add(buckets.startOf(clock.instant()))) {
+                            series.increment("a");
+                        }
+                        for (int n : quarter < 0 ? List.<Integer>of() : List.of(1, 2, 7)) {
+                            assertThat(series.trailing("a", width.multipliedBy(n))
+                                            .count())
+                                    .as("%d of %s at %s", n, buckets, clock.instant())
+                                    .isEqualTo(n);
+                        }
+                    }
+                });
+    }
+
+    @Test
+    void withExactQuantilesATrailingDayIsTwentyFourHours() {
+        SettableClock clock = new SettableClock();
+        clock.set(Instant.parse("2025-11-03T04:30:00Z"));
+        TimeSeriesAggregator<String> series = Aggregator.builder()
+                .clock(clock)
+                .exactQuantiles(10)
+                .buildTimeSeries(TimeBuckets.days(ZoneId.of("America/New_York")));
+        series.at(clock.instant().minus(Duration.ofHours(24))).offer("a", 1);
+        series.at(clock.instant().minus(Duration.ofHours(24)).plusMillis(1)).offer("a", 2);
+
+        assertThat(series.trailing("a", Duration.ofDays(1)).sumAsLong()).isEqualTo(2);
     }
 }

@@ -269,6 +269,7 @@ public final class Flusher<K, V> implements AutoCloseable {
         long startedAt = System.nanoTime();
         try {
             sendPending();
+            backlog.settle();
             backlog.drain(last);
             sendPending();
             backlog.settle();

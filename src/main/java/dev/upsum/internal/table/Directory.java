@@ -2,6 +2,8 @@ package dev.upsum.internal.table;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
@@ -129,6 +131,25 @@ class Directory {
                 segment.lock.unlock();
             }
             prefix += 1L << (32 - segment.depth);
+        }
+    }
+
+    /** Runs an action with every segment locked, if none has a live row. */
+    @SuppressWarnings("LockNotBeforeTry")
+    final void ifNoRows(Runnable action) {
+        List<Segment> held = new ArrayList<>();
+        try {
+            forEachSegment(segment -> {
+                held.add(segment);
+                segment.lock.lock(); // a second hold, which outlasts the visit
+            });
+            if (held.stream().noneMatch(Segment::hasLiveRow)) {
+                action.run();
+            }
+        } finally {
+            for (int i = 0; i < held.size(); i++) {
+                held.get(i).lock.unlock();
+            }
         }
     }
 

@@ -230,6 +230,15 @@ final class Segment extends Rows {
         }
     }
 
+    boolean hasLiveRow() {
+        for (int slot = 0; slot < capacity; slot++) {
+            if (control(slot) != 0 && !Control.has(control(slot), Control.RETIRED)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     boolean holdsLivingCrowd(int slot) {
         return keyAt(slot) instanceof Crowd crowd && !crowd.isEmpty();
     }

@@ -1,13 +1,17 @@
 package dev.upsum.internal.table;
 
+import java.util.function.Consumer;
+
 /**
  * What all tables of one aggregator have in common.
  *
  * @param objectKeys whether a key is an object and its hash code, rather than the word alone
  * @param retains whether rows keep what was drained from them
  * @param maxKeys the most rows in one {@link Generation}
+ * @param onNewKey sees each object key that has no row, with no lock of the table held
  */
-public record Shape(RowFormat format, boolean objectKeys, boolean retains, long maxKeys, Tuning tuning) {
+public record Shape(
+        RowFormat format, boolean objectKeys, boolean retains, long maxKeys, Tuning tuning, Consumer<Object> onNewKey) {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
     /**

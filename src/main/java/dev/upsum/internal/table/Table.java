@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Closing.</b> A drain puts a new table in this one's place and then {@link #close closes} it. Inserts check for
  * that under their segment's lock, which the drain takes too, so no row appears behind its back.
  *
- * <p><b>Lock order.</b> Segment, then row, then sub-row. An update runs with only its row locked.
+ * <p><b>Lock order.</b> Segments, by ascending hash, then row, then sub-row. An update runs with only its row locked.
  *
  * <p><b>Not promised.</b> A walk is not one instant across keys. Nothing is lock-free: a thread that is descheduled
  * inside a row delays that row's writers, and a rebuild of its segment.
@@ -117,6 +117,9 @@ public final class Table extends Directory {
             if (fresh) {
                 if (closed) {
                     return Outcome.CLOSED;
+                }
+                if (key != null) {
+                    shape.onNewKey().accept(key);
                 }
                 row = claim(segment, hash, word, key, target);
                 if (row == REFUSED) {
@@ -258,6 +261,12 @@ public final class Table extends Directory {
         }
     }
 
+    /** Runs the comparisons that an update of this key would. Takes no lock, so it may miss a row that is moving. */
+    public boolean probe(long word, Object key) {
+        long hash = Segment.hash(word, seed);
+        return segmentFor(hash).find(hash, word, key) != Segment.ABSENT;
+    }
+
     public boolean contains(long word, @Nullable Object key) {
         long hash = Segment.hash(word, seed);
         Segment segment = lockSegmentFor(hash);
@@ -315,8 +324,26 @@ public final class Table extends Directory {
         return closed;
     }
 
-    public boolean hasUndrainedEvents() {
-        return walk().hasUndrainedEvents();
+    /**
+     * Retires each row that has nothing undrained, and visits what it retained. The others stay where they are, so no
+     * event is out of sight for a moment. Only for a shape that retains.
+     */
+    public void retireDrained(Visitor retained) {
+        walk().retireDrained(retained);
+    }
+
+    /**
+     * Closes the table if it has no key and no undrained overflow, and visits the overflow that it retained.
+     *
+     * @param hide runs just before, while no writer can get in, and makes them look for a successor
+     */
+    public void closeIfEmpty(Runnable hide, Visitor retained) {
+        walk().retireOverflowIfAlone(
+                        () -> {
+                            hide.run();
+                            closed = true;
+                        },
+                        retained);
     }
 
     /** An estimate that leaves out the keys themselves. It visits every row that has references. */

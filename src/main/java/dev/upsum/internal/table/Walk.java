@@ -39,14 +39,43 @@ final class Walk {
         generation.removeKeys(keys[0]);
     }
 
-    boolean hasUndrainedEvents() {
-        boolean[] found = {false};
-        forEachRow((segment, slot) -> {
-            long control = segment.control(slot);
-            found[0] |= Control.has(control, Control.STRIPED) || Control.count(control) > 0;
-            segment.unlock(slot);
-        });
-        return found[0];
+    void retireDrained(Visitor retained) {
+        directory.forEachSegment(each -> forEachRow(each, (segment, slot) -> {
+            if (hasUndrainedEvents(segment, slot)) {
+                segment.unlock(slot);
+                return;
+            }
+            Row kept = locked.takeRetained(segment, slot);
+            // The room comes back first, for a writer that finds the row retired and must make it again.
+            generation.removeKeys(1);
+            segment.retire(slot);
+            emit(retained, segment, slot, kept);
+        }));
+    }
+
+    /** Holds every segment's lock, which keeps new rows out, and the overflow row's, between the check and the end. */
+    void retireOverflowIfAlone(Runnable before, Visitor retained) {
+        directory.ifNoRows(() -> forEachRow(overflow, (segment, slot) -> {
+            boolean retires = false;
+            try {
+                if (!hasUndrainedEvents(segment, slot)) {
+                    before.run();
+                    retires = true;
+                    emit(retained, segment, slot, locked.takeRetained(segment, slot));
+                }
+            } finally {
+                if (retires) {
+                    segment.retire(slot);
+                } else {
+                    segment.unlock(slot);
+                }
+            }
+        }));
+    }
+
+    private static boolean hasUndrainedEvents(Segment segment, int slot) {
+        long control = segment.control(slot);
+        return Control.has(control, Control.STRIPED) || Control.count(control) > 0;
     }
 
     long heapBytes() {

@@ -1,0 +1,52 @@
+package dev.upsum;
+
+import static java.lang.System.Logger.Level.WARNING;
+
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** Tells one aggregator's user, once, of keys that are compared by identity though they look like values. Thread-safe. */
+final class ArrayKeyWarning implements Consumer<Object> {
+    private static final ClassValue<Boolean> COMPARES_ARRAYS = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return comparesArrays(type, new HashSet<>());
+        }
+    };
+
+    private final AtomicBoolean given = new AtomicBoolean();
+
+    @Override
+    public void accept(Object key) {
+        if (COMPARES_ARRAYS.get(key.getClass()) && !given.get() && given.compareAndSet(false, true)) {
+            System.getLogger(Aggregator.class.getName())
+                    .log(
+                            WARNING,
+                            "A key of type " + key.getClass().getTypeName()
+                                    + " is or holds an array, which equals only itself, so equal contents are counted under separate"
+                                    + " keys; use a String, a List or ByteBuffer.wrap(bytes) in its place");
+        }
+    }
+
+    private static boolean comparesArrays(Class<?> type, Set<Class<?>> seen) {
+        return type.isArray()
+                || (type.isRecord()
+                        && seen.add(type)
+                        && hasGeneratedEquals(type)
+                        && Arrays.stream(type.getRecordComponents())
+                                .anyMatch(field -> comparesArrays(field.getType(), seen)));
+    }
+
+    /** The compiler's is final, and one that a person wrote hardly ever is. */
+    private static boolean hasGeneratedEquals(Class<?> record) {
+        try {
+            return Modifier.isFinal(record.getMethod("equals", Object.class).getModifiers());
+        } catch (NoSuchMethodException impossible) {
+            throw new LinkageError("every class has equals", impossible);
+        }
+    }
+}

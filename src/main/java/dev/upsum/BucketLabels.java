@@ -1,0 +1,76 @@
+package dev.upsum;
+
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a snapshot knows of its time buckets, as the text that is stored: the {@link TimeBuckets#label} of its series, or
+ * null for nothing. A roll-up may have moved the starts, so after one all that is known is {@code at least} a width.
+ */
+final class BucketLabels {
+    private static final String AT_LEAST = "at least ";
+
+    private BucketLabels() {}
+
+    static boolean isExact(String label) {
+        return !label.startsWith(AT_LEAST);
+    }
+
+    static @Nullable String rolledUp(@Nullable String label) {
+        long width = label == null ? 0 : width(label);
+        return width == 0 ? null : AT_LEAST + Duration.ofMillis(width);
+    }
+
+    /** The label of two snapshots combined, which are refused unless one fits the other. */
+    static @Nullable String combined(@Nullable String left, @Nullable String right) {
+        if (left == null || right == null) {
+            return left == null ? right : left;
+        }
+        boolean leftDecides = isExact(left) || (!isExact(right) && width(left) >= width(right));
+        requireFit(leftDecides ? right : left, leftDecides ? left : right);
+        return leftDecides ? left : right;
+    }
+
+    static void requireFit(@Nullable String label, @Nullable String into) {
+        if (label == null || into == null || label.equals(into)) {
+            return;
+        }
+        boolean finer = width(into) < width(label);
+        if (finer || (isExact(label) && (parse(label).isEmpty() || !parse(label).equals(parse(into))))) {
+            throw new IllegalArgumentException("cannot merge buckets of [" + label + "] into buckets of [" + into + "]"
+                    + (finer
+                            ? ", which are finer, as each one's events would land at its start; use buckets as long or longer"
+                            : "; rollUp the snapshot to the other's bucket starts first"));
+        }
+    }
+
+    private static long width(String label) {
+        return parse(isExact(label) ? label : label.substring(AT_LEAST.length()))
+                .map(buckets -> buckets.widthMillis)
+                .orElse(0L);
+    }
+
+    /** Empty for a zone that this JVM does not know. */
+    static Optional<TimeBuckets> parse(String label) {
+        String[] unitAndZone = label.split(" in ", 2);
+        try {
+            if (unitAndZone.length == 1) {
+                return Optional.of(TimeBuckets.of(Duration.parse(label)));
+            }
+            ZoneId zone = ZoneId.of(unitAndZone[1]);
+            return Stream.of(
+                            TimeBuckets.hours(zone),
+                            TimeBuckets.days(zone),
+                            TimeBuckets.weeks(zone),
+                            TimeBuckets.months(zone))
+                    .filter(buckets -> buckets.label().equals(label))
+                    .findFirst();
+        } catch (DateTimeException | IllegalArgumentException unknown) {
+            return Optional.empty();
+        }
+    }
+}

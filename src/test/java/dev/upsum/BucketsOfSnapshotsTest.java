@@ -1,0 +1,121 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Which series a snapshot of time buckets may join. */
+class BucketsOfSnapshotsTest {
+    private static final Instant MIDNIGHT = Instant.parse("2025-06-02T00:00:00Z");
+    private static final TimeBuckets MINUTES = TimeBuckets.of(Duration.ofMinutes(1));
+    private static final TimeBuckets DAYS = TimeBuckets.days(ZoneOffset.UTC);
+    private static final SnapshotCodec<Bucket<String>, Summary> CODEC =
+            SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings()));
+
+    private static TimeSeriesAggregator<String> oneEventIn(TimeBuckets buckets) {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(buckets);
+        series.at(MIDNIGHT).increment("a");
+        return series;
+    }
+
+    private static Snapshot<Bucket<String>, Summary> regrouped(TimeBuckets buckets) {
+        return oneEventIn(buckets).drain().rollUp(bucket -> new Bucket<>("all", bucket.start()));
+    }
+
+    @Test
+    void regroupedDaysDoNotMergeIntoMinutesHoweverTheyTravel() {
+        Snapshot<Bucket<String>, Summary> days = regrouped(DAYS);
+        TimeSeriesAggregator<String> minutes = oneEventIn(MINUTES);
+
+        for (Snapshot<Bucket<String>, Summary> travelled : List.of(
+                days,
+                days.rollUp(bucket -> bucket),
+                CODEC.fromBytes(CODEC.toBytes(days)),
+                days.partition(1, KeyCodec.bucketed(KeyCodec.strings())).get(0),
+                days.combine(regrouped(MINUTES)),
+                regrouped(MINUTES).combine(days),
+                Snapshot.of(days.asMap(), days.overflow()).combine(days))) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> minutes.merge(travelled))
+                    .withMessageContaining("finer");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> minutes.snapshot().combine(travelled));
+            assertThatIllegalArgumentException().isThrownBy(() -> travelled.combine(minutes.snapshot()));
+        }
+        assertThat(minutes.snapshot()).isEqualTo(oneEventIn(MINUTES).snapshot());
+    }
+
+    @Test
+    void aRollUpMergesIntoBucketsThatAreAsLongOrLonger() {
+        for (TimeBuckets target : List.of(
+                DAYS,
+                TimeBuckets.of(Duration.ofDays(1)),
+                TimeBuckets.days(ZoneId.of("Asia/Tokyo")),
+                TimeBuckets.weeks(ZoneOffset.UTC),
+                TimeBuckets.months(ZoneOffset.UTC))) {
+            TimeSeriesAggregator<String> series = oneEventIn(target);
+            Snapshot<Bucket<String>, Summary> rolledUp = oneEventIn(DAYS)
+                    .drain()
+                    .rollUp(bucket -> new Bucket<>(bucket.key(), target.startOf(bucket.start())));
+
+            series.merge(CODEC.fromBytes(CODEC.toBytes(rolledUp)));
+            series.merge(series.drain().combine(rolledUp));
+
+            assertThat(series.snapshot()
+                            .asMap()
+                            .get(new Bucket<>("a", target.startOf(MIDNIGHT)))
+                            .count())
+                    .isEqualTo(3);
+            assertThat(SummaryParts.timeBuckets(rolledUp)).isEmpty();
+        }
+    }
+
+    @Test
+    void keysThatHaveLostTheirTimesMayBeGivenAny() {
+        TimeSeriesAggregator<String> minutes = oneEventIn(MINUTES);
+
+        minutes.merge(regrouped(DAYS).rollUp(Bucket::key).rollUp(key -> new Bucket<>(key, MIDNIGHT)));
+
+        assertThat(minutes.get("all").count()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "Europe/Kiev, Europe/Kyiv",
+        "Asia/Kolkata, Asia/Calcutta",
+        "US/Eastern, America/New_York",
+        "UTC, Etc/UTC"
+    })
+    void twoNamesOfOneZoneAreTheSameBuckets(ZoneId one, ZoneId other) {
+        for (Function<ZoneId, TimeBuckets> unit : List.<Function<ZoneId, TimeBuckets>>of(
+                TimeBuckets::hours, TimeBuckets::days, TimeBuckets::weeks, TimeBuckets::months)) {
+            TimeSeriesAggregator<String> series = oneEventIn(unit.apply(other));
+            Snapshot<Bucket<String>, Summary> stored =
+                    CODEC.fromBytes(CODEC.toBytes(oneEventIn(unit.apply(one)).drain()));
+
+            series.merge(stored);
+
+            assertThat(stored.combine(series.drain()).asMap().values())
+                    .extracting(Summary::count)
+                    .containsExactly(3L);
+            assertThat(unit.apply(one)).isEqualTo(unit.apply(other)).hasSameHashCodeAs(unit.apply(other));
+        }
+    }
+
+    @Test
+    void zonesThatAgreeOnlyTodayAreNot() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> oneEventIn(TimeBuckets.days(ZoneId.of("Europe/Kyiv")))
+                        .merge(oneEventIn(TimeBuckets.days(ZoneId.of("Europe/Athens")))
+                                .drain()));
+    }
+}

@@ -1,0 +1,137 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Keys whose {@code hashCode} or {@code equals} throw, or do not mean what their user thinks. */
+class FaultyKeysTest {
+    private static final class Key {
+        final int hash;
+        boolean hashThrows;
+        boolean equalsThrows;
+
+        Key(int hash) {
+            this.hash = hash;
+        }
+
+        @Override
+        public int hashCode() {
+            if (hashThrows) {
+                throw new UnsupportedOperationException("hashCode");
+            }
+            return hash;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            if (equalsThrows) {
+                throw new UnsupportedOperationException("equals");
+            }
+            return this == other;
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"hashCode, 3", "equals, 1", "equals, 9"})
+    void aBatchOrMergeWithAKeyThatThrowsRecordsNothing(String method, int sharedHash) {
+        Key held = new Key(9);
+        Key faulty = new Key(sharedHash);
+        Key[] keys = Stream.concat(IntStream.rangeClosed(10, 200).mapToObj(Key::new), Stream.of(new Key(1), faulty))
+                .toArray(Key[]::new);
+        double[] values = new double[keys.length];
+        Aggregator<Key> plain =
+                Aggregator.builder().exactQuantiles(keys.length + 1).build();
+        TimeSeriesAggregator<Key> series =
+                Aggregator.builder().clock(new SettableClock()).buildTimeSeries(TimeBuckets.of(Duration.ofDays(1)));
+        Aggregator<Key> other = Aggregator.builder()
+                .exactQuantiles(keys.length)
+                .tuning(Race.RESTLESS)
+                .build();
+        other.offerAll(keys, values, 0, keys.length);
+        Snapshot<Key, Summary> partial = other.drain();
+        plain.increment(held);
+        series.increment(held);
+        faulty.hashThrows = method.equals("hashCode");
+        faulty.equalsThrows = method.equals("equals");
+
+        assertThatThrownBy(() -> plain.offerAll(keys, values, 0, keys.length)).hasMessage(method);
+        assertThatThrownBy(() -> series.offerAll(keys, values, 0, keys.length)).hasMessage(method);
+        if (sharedHash != 1) { // a snapshot's keys have been compared with each other already
+            assertThatThrownBy(() -> plain.merge(partial)).hasMessage(method);
+        }
+
+        assertThat(List.of(plain.size(), series.size())).containsOnly(1L);
+        faulty.hashThrows = false;
+        faulty.equalsThrows = false;
+        plain.offerAll(keys, values, 0, keys.length);
+        assertThat(plain.snapshot().total().count()).isEqualTo(keys.length + 1);
+    }
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Digest(byte[] bytes) {}
+
+    private record Document(String owner, Digest digest) {}
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record ComparedByContent(byte[] bytes) {
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof ComparedByContent that && Arrays.equals(bytes, that.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
+    }
+
+    @Test
+    void equalArraysStayApartWithOneWarningAnAggregator() {
+        for (Supplier<Object> key :
+                List.<Supplier<Object>>of(() -> new byte[] {1}, () -> new Document("a", new Digest(new byte[] {1})))) {
+            Aggregator<Object> plain = Aggregator.builder().build();
+            TimeSeriesAggregator<Object> series =
+                    Aggregator.builder().buildTimeSeries(TimeBuckets.of(Duration.ofDays(1)));
+            CustomAggregator<Object, CharSequence, String> custom =
+                    Aggregator.builder().buildCustom(Aggregates.joining("", 9));
+            try (LoggedWarnings warnings = new LoggedWarnings()) {
+                for (int i = 0; i < 6; i++) {
+                    plain.increment(key.get());
+                    series.increment(key.get());
+                    custom.offer(key.get(), "x");
+                    if (i == 2) {
+                        assertThat(List.of(plain, series, custom))
+                                .allMatch(aggregator -> aggregator.drain().size() == 3);
+                    }
+                }
+
+                assertThat(warnings.messages()).hasSize(3).allMatch(message -> message.contains("ByteBuffer.wrap"));
+            }
+        }
+    }
+
+    @Test
+    void keysThatCompareByContentGetNoWarning() {
+        Aggregator<Object> plain = Aggregator.builder().build();
+        try (LoggedWarnings warnings = new LoggedWarnings()) {
+            for (int i = 0; i < 2; i++) {
+                List.of("a", ByteBuffer.wrap(new byte[1]), new ComparedByContent(new byte[1]))
+                        .forEach(plain::increment);
+            }
+
+            assertThat(plain.size()).isEqualTo(3);
+            assertThat(warnings.messages()).isEmpty();
+        }
+    }
+}
