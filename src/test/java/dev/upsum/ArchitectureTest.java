@@ -28,6 +28,7 @@ class ArchitectureTest {
     private static final String STATE = "dev.upsum.internal.state";
     private static final String TABLE = "dev.upsum.internal.table";
     private static final String IO = "dev.upsum.internal.io";
+    private static final String JOURNAL = "dev.upsum.internal.journal";
     private static final String FLUSH = "dev.upsum.flush";
     private static final String FLINK = "dev.upsum.flink";
     private static final String MICROMETER = "dev.upsum.micrometer";
@@ -35,7 +36,8 @@ class ArchitectureTest {
     /** Each package, and the others that it may import. */
     private static final Map<String, Set<String>> IMPORTS = Map.ofEntries(
             Map.entry("dev.upsum.postgres", Set.of(FLUSH, CORE)),
-            Map.entry(FLUSH, Set.of(CORE)),
+            Map.entry(FLUSH, Set.of(CORE, JOURNAL)),
+            Map.entry(JOURNAL, Set.of(IO)),
             Map.entry(FLINK, Set.of(CORE)),
             Map.entry(MICROMETER, Set.of(FLUSH, CORE)),
             Map.entry(CORE, Set.of(STATE, TABLE, IO)),

@@ -1,6 +1,5 @@
 package dev.upsum.flush;
 
-import static java.lang.System.Logger.Level.INFO;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.DrainLease;
@@ -30,6 +29,9 @@ final class Backlog<K, V> {
     private volatile boolean madeLastDrain;
     private boolean released;
 
+    /** Holds a drain until it is a pending batch, as making one can fail for want of memory. */
+    private @Nullable Snapshot<K, V> drained;
+
     private final ReentrantLock spooling = new ReentrantLock();
     private @Nullable Spool<K, V> spool;
 
@@ -38,7 +40,6 @@ final class Backlog<K, V> {
         this.spool = spool;
         if (spool != null) {
             pending.addAll(spool.takeRecovered());
-            pending.forEach(batch -> Flusher.LOG.log(INFO, () -> "Replaying " + batch + " from the spool"));
         }
     }
 
@@ -57,21 +58,28 @@ final class Backlog<K, V> {
             if (madeLastDrain || released) {
                 return;
             }
-            Snapshot<K, V> drained = lease.drain();
-            if (drained.size() > 0 || drained.hasOverflow()) {
-                pending.add(new Batch<>(Batch.id(writer, nextNumber++), drained));
-            }
+            batchWhatWasDrained();
+            drained = lease.drain();
+            batchWhatWasDrained();
             madeLastDrain = last;
         } finally {
             draining.unlock();
         }
     }
 
+    private void batchWhatWasDrained() {
+        if (drained != null && (drained.size() > 0 || drained.hasOverflow())) {
+            pending.add(new Batch<>(Batch.id(writer, nextNumber), drained));
+            nextNumber++;
+        }
+        drained = null;
+    }
+
     /** Lets delivered data expire, unless a batch is still pending. */
     void settle() {
         draining.lock();
         try {
-            if (pending.isEmpty()) {
+            if (pending.isEmpty() && drained == null) {
                 lease.delivered();
             }
         } finally {
@@ -89,6 +97,7 @@ final class Backlog<K, V> {
             if (released) {
                 throw new IllegalStateException("the flusher is closed; read the sink alone");
             }
+            batchWhatWasDrained();
             Map<String, V> parts = new LinkedHashMap<>();
             for (Batch<K, V> batch : pending) {
                 V value = batch.snapshot().asMap().get(key);
@@ -125,7 +134,7 @@ final class Backlog<K, V> {
                 spool.delete(batch);
             }
         } catch (IOException e) {
-            Flusher.LOG.log(WARNING, () -> "Cannot delete the spooled " + batch + "; the next start sends it again", e);
+            Log.write(WARNING, "Cannot delete the spooled " + batch + "; the next start sends it again", e);
         } finally {
             spooling.unlock();
         }
@@ -137,6 +146,7 @@ final class Backlog<K, V> {
         try {
             released = true;
             lease.close();
+            batchWhatWasDrained();
         } finally {
             draining.unlock();
         }
@@ -151,7 +161,7 @@ final class Backlog<K, V> {
             try {
                 files.close();
             } catch (IOException e) {
-                Flusher.LOG.log(WARNING, "Cannot unlock the spool", e);
+                Log.write(WARNING, "Cannot unlock the spool", e);
             }
             return pending.stream().filter(batch -> !files.holds(batch)).toList();
         } finally {

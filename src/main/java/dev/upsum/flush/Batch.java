@@ -6,7 +6,7 @@ import dev.upsum.Snapshot;
 import java.util.UUID;
 
 /**
- * The events of one drain, under an id that no other batch has. Immutable.
+ * The events of one drain, under an id that no other batch has. Its id and events never change. Thread-safe.
  *
  * @param <K> the type of the keys
  * @param <V> the type of the values
@@ -15,9 +15,20 @@ public final class Batch<K, V> {
     private final String id;
     private final Snapshot<K, V> snapshot;
 
+    /** Shared with the batches that are derived from this one. */
+    final Receipts receipts;
+
+    private final boolean derived;
+
     Batch(String id, Snapshot<K, V> snapshot) {
+        this(id, snapshot, new Receipts(), false);
+    }
+
+    private Batch(String id, Snapshot<K, V> snapshot, Receipts receipts, boolean derived) {
         this.id = id;
         this.snapshot = requireNonNull(snapshot, "snapshot");
+        this.receipts = receipts;
+        this.derived = derived;
     }
 
     /** A batch with a writer of its own, for a one-off import or the test of a sink. Retry it as the same object. */
@@ -48,7 +59,28 @@ public final class Batch<K, V> {
      * second for a retry of the first, and skip it.
      */
     public <G, R> Batch<G, R> withSnapshot(Snapshot<G, R> derived) {
-        return new Batch<>(id, derived);
+        return new Batch<>(id, derived, receipts, true);
+    }
+
+    /**
+     * For a store, once it knows that it holds this batch. The flusher then lists the store in {@link
+     * Flusher#lastStored()}, whatever sinks stand between the two.
+     */
+    public void noteStored(Sink<?, ?> store) {
+        receipts.stored.merge(store, !derived, Boolean::logicalOr);
+    }
+
+    /**
+     * For a store that keeps some rows apart from its totals: how many, for {@link FlusherHealth#rowsSetAside()}. Call it
+     * before the commit, whose answer may be lost. A later try's number replaces this one.
+     *
+     * @throws IllegalArgumentException if the number is negative
+     */
+    public void noteSetAside(Sink<?, ?> store, long rows) {
+        if (rows < 0) {
+            throw new IllegalArgumentException("rows must be at least 0, but was " + rows);
+        }
+        receipts.setAside.put(store, rows);
     }
 
     @Override

@@ -10,9 +10,14 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drains an aggregator into a {@link Sink}, on a timer and on demand, from a daemon thread of its own. Thread-safe.
@@ -33,9 +38,8 @@ public final class Flusher<K, V> implements AutoCloseable {
      * without the thread, which may be stuck in the sink, and then waits for one last round to succeed.
      */
 
-    static final System.Logger LOG = System.getLogger(Flusher.class.getName());
-
     private static final Duration FLUSH_DEADLINE = Duration.ofMinutes(1);
+    private static final long PAUSE_WITHOUT_MEMORY_MILLIS = 50;
 
     private enum Phase {
         RUNNING,
@@ -43,12 +47,15 @@ public final class Flusher<K, V> implements AutoCloseable {
         CLOSED
     }
 
+    private final Drainable<K, V> source;
     private final Backlog<K, V> backlog;
     private final Sink<K, V> sink;
     private final Schedule schedule;
     private final long closeNanos;
-    private final Thread thread = new Thread(this::run, "upsum-flusher");
-    private final ReentrantLock closing = new ReentrantLock();
+    private final Destinations destinations;
+    private final Thread thread;
+    private final AtomicReference<@Nullable Thread> closer = new AtomicReference<>();
+    private final CountDownLatch closed = new CountDownLatch(1);
 
     // Guards writes to all that follows. Never held across the sink, a drain or the disk.
     private final ReentrantLock lock = new ReentrantLock();
@@ -60,7 +67,16 @@ public final class Flusher<K, V> implements AutoCloseable {
     private long succeededRound;
     private long failedRound;
 
-    private Flusher(Backlog<K, V> backlog, Sink<K, V> sink, Schedule schedule, long closeNanos) {
+    Flusher(
+            Drainable<K, V> source,
+            Backlog<K, V> backlog,
+            Sink<K, V> sink,
+            Schedule schedule,
+            long closeNanos,
+            ThreadFactory threads) {
+        this.source = source;
+        this.destinations = new Destinations(sink);
+        this.thread = threads.newThread(this::run);
         this.backlog = backlog;
         this.sink = sink;
         this.schedule = schedule;
@@ -73,11 +89,12 @@ public final class Flusher<K, V> implements AutoCloseable {
         return new FlusherBuilder<>(source, sink);
     }
 
-    static <K, V> Flusher<K, V> start(Backlog<K, V> backlog, Sink<K, V> sink, Schedule schedule, long closeNanos) {
-        Flusher<K, V> flusher = new Flusher<>(backlog, sink, schedule, closeNanos);
-        flusher.thread.setDaemon(true);
-        flusher.thread.start();
-        return flusher;
+    Flusher<K, V> start() {
+        backlog.pending().forEach(batch -> Log.write(INFO, "Replaying " + batch + " from the spool", null));
+        thread.setName("upsum-flusher");
+        thread.setDaemon(true);
+        thread.start();
+        return this;
     }
 
     /** As {@link #flush(Duration)}, waiting for up to a minute. */
@@ -142,6 +159,24 @@ public final class Flusher<K, V> implements AutoCloseable {
         return backlog.undelivered(requireNonNull(key, "key"));
     }
 
+    /** What this flusher drains. */
+    public Drainable<K, V> source() {
+        return source;
+    }
+
+    /** Its sink, and the stores behind that which have {@linkplain Batch#noteStored noted} a batch as it was drained. */
+    public Set<Sink<?, ?>> sinks() {
+        return destinations.ofWholeBatches();
+    }
+
+    /**
+     * For each store that has {@linkplain Batch#noteStored noted} one, the id of the latest batch that has left {@link
+     * #undelivered}. A copy of the store that lacks this id is behind, and would give too low a live total.
+     */
+    public Map<Sink<?, ?>, String> lastStored() {
+        return destinations.lastStored();
+    }
+
     /**
      * Drains and spools what is left, tries to deliver it until the {@linkplain FlusherBuilder#closeWithin deadline}, and
      * gives up the aggregator and the spool. A sink that is still busy then is interrupted. An interrupt of the caller
@@ -154,66 +189,85 @@ public final class Flusher<K, V> implements AutoCloseable {
     @Override
     public void close() {
         refuseSink("close");
-        closing.lock();
-        try {
-            if (phase == Phase.RUNNING) {
-                closeOnce();
-            }
-        } finally {
-            closing.unlock();
+        List<FlushException> failures = Shutdown.close(List.of(this), closeNanos, FlusherBuilder.LONGEST_NANOS);
+        if (!failures.isEmpty()) {
+            throw failures.get(0);
         }
     }
 
-    private void closeOnce() {
-        boolean interrupted = Thread.interrupted(); // a set flag would fail the spool's file channels
-        long deadline = System.nanoTime() + closeNanos;
-        update(() -> {
-            phase = Phase.CLOSING;
-            askForRound();
-        });
+    /**
+     * As {@link #close()} for each, under one deadline in place of their own. All are drained and spooled before any sink
+     * is waited for, and their sinks then work side by side. One that another thread is closing is waited for until the
+     * deadline.
+     *
+     * @throws FlushException once all are closed, with every batch that is neither delivered nor spooled; it suppresses
+     *     each flusher's own exception, in the order given
+     * @throws IllegalArgumentException unless the deadline is positive
+     * @throws IllegalStateException if the caller is one of the sinks
+     */
+    public static void closeAll(Duration deadline, Flusher<?, ?>... flushers) {
+        long nanos = FlusherBuilder.positiveNanos(deadline, "deadline");
+        List<Flusher<?, ?>> all = List.of(flushers);
+        all.forEach(flusher -> flusher.refuseSink("close"));
+        List<FlushException> failures = Shutdown.close(all, nanos, nanos);
+        if (!failures.isEmpty()) {
+            throw FlushException.of(failures);
+        }
+    }
+
+    /** Drains and spools, and lets the thread begin its last round. False if a close has begun already. */
+    boolean beginClose() {
+        if (!closer.compareAndSet(null, Thread.currentThread())) {
+            return false;
+        }
         try {
+            update(() -> {
+                phase = Phase.CLOSING;
+                askForRound();
+            });
             backlog.drain(true);
         } catch (RuntimeException | Error e) {
-            failed("Cannot drain the aggregator", e);
+            failedQuietly("Cannot drain the aggregator", e);
         }
         spool();
-        interrupted |= awaitThread(deadline);
-        spool();
-
-        update(() -> phase = Phase.CLOSED);
-        List<Batch<K, V>> unsaved = backlog.release();
-        thread.interrupt();
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
-        reportLeftovers(unsaved);
+        return true;
     }
 
-    /** Returns whether the caller was interrupted meanwhile. */
-    private boolean awaitThread(long deadline) {
-        boolean interrupted = false;
-        while (thread.isAlive() && deadline - System.nanoTime() > 0) {
-            try {
-                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        return interrupted;
+    void awaitLastRound(long nanos) throws InterruptedException {
+        TimeUnit.NANOSECONDS.timedJoin(thread, nanos);
     }
 
-    private void reportLeftovers(List<Batch<K, V>> unsaved) {
+    void awaitOtherCloser(long nanos) throws InterruptedException {
+        if (!Thread.currentThread().equals(closer.get())) {
+            boolean unused = closed.await(nanos, TimeUnit.NANOSECONDS);
+        }
+    }
+
+    /** Gives up the aggregator and the spool, and throws {@link FlushException} if events are left unsafe. */
+    void finishClose(long allowedNanos) {
+        try {
+            spool();
+            update(() -> phase = Phase.CLOSED);
+            List<Batch<K, V>> unsaved = backlog.release();
+            thread.interrupt();
+            reportLeftovers(unsaved, allowedNanos);
+        } finally {
+            closed.countDown();
+        }
+    }
+
+    private void reportLeftovers(List<Batch<K, V>> unsaved, long allowedNanos) {
         Throwable cause = health.lastFailure().orElse(null);
         if (!backlog.madeLastDrain()) {
             throw new FlushException("the last drain failed, so events remain in the aggregator", cause, unsaved);
         } else if (!unsaved.isEmpty()) {
             throw new FlushException(
-                    "could not deliver " + unsaved + " within " + Duration.ofNanos(closeNanos)
+                    "could not deliver " + unsaved + " within " + Duration.ofNanos(allowedNanos)
                             + "; take them from undelivered(), or use spoolTo to keep them for the next start",
                     cause,
                     unsaved);
         } else if (!backlog.pending().isEmpty()) {
-            LOG.log(WARNING, () -> "Closed with " + backlog.pending() + " left in the spool for the next start");
+            Log.write(WARNING, "Closed with " + backlog.pending() + " left in the spool for the next start", null);
         }
     }
 
@@ -224,11 +278,27 @@ public final class Flusher<K, V> implements AutoCloseable {
         }
     }
 
+    /** With a full heap even waiting and reporting throw, so nothing here runs outside the try. */
     private void run() {
-        while (awaitRound()) {
-            boolean last = phase != Phase.RUNNING;
-            if (runRound(last) && last) {
-                return;
+        Throwable unreported = null;
+        boolean reportFailed = false;
+        while (true) {
+            try {
+                if (reportFailed) {
+                    Thread.sleep(PAUSE_WITHOUT_MEMORY_MILLIS);
+                }
+                if (unreported != null) {
+                    endFailedRound(unreported);
+                }
+                unreported = null;
+                reportFailed = false;
+                if (!awaitRound() || runRound()) {
+                    return;
+                }
+            } catch (
+                    Throwable e) { // Errors too: the batch is intact, and the next try may find the memory or the class
+                reportFailed = unreported != null;
+                unreported = unreported == null ? e : unreported;
             }
         }
     }
@@ -265,26 +335,25 @@ public final class Flusher<K, V> implements AutoCloseable {
         }
     }
 
-    private boolean runRound(boolean last) {
+    /** Returns whether it was the last. */
+    private boolean runRound() throws Exception {
+        boolean last = phase != Phase.RUNNING;
         long startedAt = System.nanoTime();
-        try {
-            sendPending();
-            backlog.settle();
-            backlog.drain(last);
-            sendPending();
-            backlog.settle();
-        } catch (Throwable e) { // Errors too: the batch is intact, and the next try may find the memory or the class
-            failed("Cannot flush; will try again", e);
-            schedule.failed();
-            update(() -> failedRound = begunRound);
-            return false;
-        }
+        sendPending();
+        backlog.drain(last);
+        sendPending();
         schedule.succeeded(startedAt);
         update(() -> {
-            health = health.afterSuccess(0);
+            health = health.afterSuccess(0, 0);
             succeededRound = begunRound;
         });
-        return true;
+        return last;
+    }
+
+    private void endFailedRound(Throwable failure) {
+        failed("Cannot flush; will try again", failure);
+        schedule.failed();
+        update(() -> failedRound = begunRound);
     }
 
     private void sendPending() throws Exception {
@@ -295,11 +364,14 @@ public final class Flusher<K, V> implements AutoCloseable {
                 throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
             }
             sink.write(batch);
+            destinations.delivered(batch);
+            long setAside = batch.receipts.rowsSetAside();
             backlog.delivered(batch);
             long failures = health.consecutiveFailures();
-            update(() -> health = health.afterSuccess(1));
-            LOG.log(failures > 0 ? INFO : DEBUG, () -> "Delivered " + batch + " after " + failures + " failures");
+            update(() -> health = health.afterSuccess(1, setAside));
+            Log.write(failures > 0 ? INFO : DEBUG, "Delivered " + batch + " after " + failures + " failures", null);
         }
+        backlog.settle();
     }
 
     // A full disk must not stop delivery: the sink is then the only safe place left.
@@ -307,7 +379,15 @@ public final class Flusher<K, V> implements AutoCloseable {
         try {
             backlog.spool();
         } catch (IOException | RuntimeException | Error e) {
-            failed("Cannot spool a batch; until the sink accepts it, a crash would lose it", e);
+            failedQuietly("Cannot spool a batch; until the sink accepts it, a crash would lose it", e);
+        }
+    }
+
+    private void failedQuietly(String message, Throwable failure) {
+        try {
+            failed(message, failure);
+        } catch (VirtualMachineError ignored) {
+            // With no memory even to count it, the events still come first.
         }
     }
 
@@ -317,7 +397,7 @@ public final class Flusher<K, V> implements AutoCloseable {
         }
         update(() -> health = health.afterFailure(failure));
         // The 1st, 2nd, 4th, 8th... in a row, so that a long outage does not flood the log.
-        LOG.log(Long.bitCount(health.consecutiveFailures()) == 1 ? WARNING : DEBUG, message, failure);
+        Log.write(Long.bitCount(health.consecutiveFailures()) == 1 ? WARNING : DEBUG, message, failure);
     }
 
     private void update(Runnable change) {

@@ -2,11 +2,13 @@ package dev.upsum.flush;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.AnyAggregator;
 import dev.upsum.DrainLease;
 import dev.upsum.Drainable;
 import dev.upsum.SnapshotCodec;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FlusherBuilder<K, V> {
     // About 73 years: "never", and still safe to add to System.nanoTime().
-    private static final long LONGEST_NANOS = Long.MAX_VALUE / 4;
+    static final long LONGEST_NANOS = Long.MAX_VALUE / 4;
 
     private final Drainable<K, V> source;
     private final Sink<K, V> sink;
@@ -92,9 +94,19 @@ public final class FlusherBuilder<K, V> {
      * Starts the flusher's thread, which first sends what is in the spool. Does not wait for the sink.
      *
      * @throws IllegalStateException if the aggregator or the spool directory has a flusher already
+     * @throws IllegalArgumentException if the sink {@linkplain Sink#requireSettingsOf refuses the settings} of the aggregator
+     *     or of a spooled batch
      * @throws java.io.UncheckedIOException if the spool cannot be opened, or holds a batch that the codec cannot read
      */
     public Flusher<K, V> start() {
+        return start(Thread::new);
+    }
+
+    Flusher<K, V> start(ThreadFactory threads) {
+        Log.prepare();
+        if (source instanceof AnyAggregator<K, V> aggregator) {
+            sink.requireSettingsOf(aggregator.emptySnapshot());
+        }
         DrainLease<K, V> lease = DrainLease.acquire(source);
         Backlog<K, V> backlog;
         try {
@@ -105,10 +117,24 @@ public final class FlusherBuilder<K, V> {
         }
         Schedule schedule = new Schedule(periodNanos, keyLimit, firstRetryNanos, longestRetryNanos);
         try {
-            return Flusher.start(backlog, sink, schedule, closeNanos);
-        } catch (RuntimeException | Error noThread) {
+            backlog.pending().forEach(this::requireReplayable);
+            return new Flusher<>(source, backlog, sink, schedule, closeNanos, threads).start();
+        } catch (RuntimeException | Error e) {
             backlog.release();
-            throw noThread;
+            throw e;
+        }
+    }
+
+    private void requireReplayable(Batch<K, V> spooled) {
+        try {
+            sink.requireSettingsOf(spooled.snapshot());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "the spool holds " + spooled + ", which the sink would refuse for ever ("
+                            + e.getMessage()
+                            + "); start once with the settings and the sink that it was made for, or move its"
+                            + " file away to go on without its events",
+                    e);
         }
     }
 

@@ -7,11 +7,12 @@ import org.jspecify.annotations.Nullable;
 
 /** How a {@link Flusher} was doing at one moment. Immutable. */
 public final class FlusherHealth {
-    static final FlusherHealth AT_START = new FlusherHealth(null, null, 0, 0, 0, List.of(), 0);
+    static final FlusherHealth AT_START = new FlusherHealth(null, null, 0, 0, 0, 0, List.of(), 0);
 
     private final @Nullable Instant lastSuccess;
     private final @Nullable Throwable lastFailure;
     private final long deliveredBatches;
+    private final long rowsSetAside;
     private final long failures;
     private final long consecutiveFailures;
     private final List<String> pendingBatches;
@@ -21,6 +22,7 @@ public final class FlusherHealth {
             @Nullable Instant lastSuccess,
             @Nullable Throwable lastFailure,
             long deliveredBatches,
+            long rowsSetAside,
             long failures,
             long consecutiveFailures,
             List<String> pendingBatches,
@@ -28,15 +30,23 @@ public final class FlusherHealth {
         this.lastSuccess = lastSuccess;
         this.lastFailure = lastFailure;
         this.deliveredBatches = deliveredBatches;
+        this.rowsSetAside = rowsSetAside;
         this.failures = failures;
         this.consecutiveFailures = consecutiveFailures;
         this.pendingBatches = pendingBatches;
         this.pendingKeys = pendingKeys;
     }
 
-    FlusherHealth afterSuccess(int batches) {
+    FlusherHealth afterSuccess(int batches, long setAside) {
         return new FlusherHealth(
-                Instant.now(), lastFailure, deliveredBatches + batches, failures, 0, pendingBatches, pendingKeys);
+                Instant.now(),
+                lastFailure,
+                deliveredBatches + batches,
+                rowsSetAside + setAside,
+                failures,
+                0,
+                pendingBatches,
+                pendingKeys);
     }
 
     FlusherHealth afterFailure(Throwable failure) {
@@ -44,6 +54,7 @@ public final class FlusherHealth {
                 lastSuccess,
                 failure,
                 deliveredBatches,
+                rowsSetAside,
                 failures + 1,
                 consecutiveFailures + 1,
                 pendingBatches,
@@ -53,7 +64,8 @@ public final class FlusherHealth {
     FlusherHealth withPending(List<? extends Batch<?, ?>> pending) {
         List<String> ids = pending.stream().map(Batch::id).toList();
         long keys = pending.stream().mapToLong(batch -> batch.snapshot().size()).sum();
-        return new FlusherHealth(lastSuccess, lastFailure, deliveredBatches, failures, consecutiveFailures, ids, keys);
+        return new FlusherHealth(
+                lastSuccess, lastFailure, deliveredBatches, rowsSetAside, failures, consecutiveFailures, ids, keys);
     }
 
     /**
@@ -72,6 +84,11 @@ public final class FlusherHealth {
     /** How many batches the sink has accepted from this flusher. */
     public long deliveredBatches() {
         return deliveredBatches;
+    }
+
+    /** How many rows of those batches a store kept apart from its totals, as it was refused them. Alert on any. */
+    public long rowsSetAside() {
+        return rowsSetAside;
     }
 
     /** How many times draining, spooling or sending has failed. */
@@ -96,7 +113,8 @@ public final class FlusherHealth {
 
     @Override
     public String toString() {
-        return "FlusherHealth[lastSuccess=" + lastSuccess + ", deliveredBatches=" + deliveredBatches + ", failures="
+        return "FlusherHealth[lastSuccess=" + lastSuccess + ", deliveredBatches=" + deliveredBatches + ", rowsSetAside="
+                + rowsSetAside + ", failures="
                 + failures + ", consecutiveFailures=" + consecutiveFailures + ", pendingBatches=" + pendingBatches
                 + ", pendingKeys=" + pendingKeys + ", lastFailure=" + lastFailure + "]";
     }

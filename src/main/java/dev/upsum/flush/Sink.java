@@ -1,5 +1,7 @@
 package dev.upsum.flush;
 
+import dev.upsum.Snapshot;
+
 /**
  * Where a {@link Flusher} delivers its batches. One flusher calls it from one thread, one batch at a time, oldest first.
  *
@@ -14,4 +16,12 @@ public interface Sink<K, V> {
      * the data, and skips the ids it has, stores each event exactly once.
      */
     void write(Batch<K, V> batch) throws Exception;
+
+    /**
+     * Refuses a snapshot whose settings this sink will never accept, whatever its keys. A flusher asks as it starts, of
+     * the aggregator and of each spooled batch, so this must not wait for a database. By default all are accepted.
+     *
+     * @throws IllegalArgumentException to refuse
+     */
+    default void requireSettingsOf(Snapshot<K, V> snapshot) {}
 }

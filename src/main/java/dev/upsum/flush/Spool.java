@@ -1,12 +1,9 @@
 package dev.upsum.flush;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import dev.upsum.SnapshotCodec;
+import dev.upsum.internal.journal.LockedDirectory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,11 +13,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A locked directory with one file for each undelivered batch, named {@code <place in line>_<batch id>.batch}. The
@@ -30,34 +25,27 @@ final class Spool<K, V> {
     private static final Pattern BATCH_FILE = Pattern.compile("(\\d{18})_([-0-9a-f]{36}_\\d{1,18})\\.batch");
     private static final Pattern UNFINISHED_SAVE = Pattern.compile("\\.upsum-[-0-9a-f]{36}\\.tmp");
 
-    // Closing any channel to a file drops all of the process's POSIX locks on it, so a second flusher in this JVM
-    // must be turned away before it opens one.
-    private static final Set<Path> OPEN_IN_THIS_JVM = ConcurrentHashMap.newKeySet();
-
-    private final Path directory;
+    private final LockedDirectory directory;
     private final SnapshotCodec<K, V> codec;
     private final Map<String, Path> files = new HashMap<>();
     private final Set<String> saved = new HashSet<>();
     private final List<Batch<K, V>> recovered = new ArrayList<>();
-    private @Nullable FileChannel lockFile;
+
     private long lastPlace;
 
-    private Spool(Path directory, SnapshotCodec<K, V> codec) {
+    private Spool(LockedDirectory directory, SnapshotCodec<K, V> codec) {
         this.directory = directory;
         this.codec = codec;
     }
 
     static <K, V> Spool<K, V> open(Path directory, SnapshotCodec<K, V> codec) {
         try {
-            if (!Files.isDirectory(directory)) {
-                Files.createDirectories(directory);
-            }
-            Spool<K, V> spool = new Spool<>(directory.toRealPath(), codec);
-            if (!OPEN_IN_THIS_JVM.add(spool.directory)) {
-                throw spool.inUse();
-            }
+            LockedDirectory locked = LockedDirectory.tryLock(directory)
+                    .orElseThrow(() -> new IllegalStateException("the spool " + directory
+                            + " is in use by another flusher; give each flusher a directory of its own"));
+            Spool<K, V> spool = new Spool<>(locked, codec);
             try {
-                spool.lock();
+
                 spool.recover();
             } catch (IOException | RuntimeException | Error e) {
                 spool.close();
@@ -69,20 +57,8 @@ final class Spool<K, V> {
         }
     }
 
-    private void lock() throws IOException {
-        lockFile = FileChannel.open(directory.resolve("lock"), CREATE, WRITE);
-        if (lockFile.tryLock() == null) {
-            throw inUse();
-        }
-    }
-
-    private IllegalStateException inUse() {
-        return new IllegalStateException(
-                "the spool " + directory + " is in use by another flusher; give each flusher a directory of its own");
-    }
-
     private void recover() throws IOException {
-        try (Stream<Path> listing = Files.list(directory)) {
+        try (Stream<Path> listing = Files.list(directory.path())) {
             for (Path file : listing.sorted().toList()) {
                 String name = file.getFileName().toString();
                 Matcher batch = BATCH_FILE.matcher(name);
@@ -129,7 +105,7 @@ final class Spool<K, V> {
     }
 
     private Path nextFile(String id) {
-        return directory.resolve(String.format(Locale.ROOT, "%018d_%s.batch", ++lastPlace, id));
+        return directory.path().resolve(String.format(Locale.ROOT, "%018d_%s.batch", ++lastPlace, id));
     }
 
     void delete(Batch<K, V> batch) throws IOException {
@@ -141,12 +117,6 @@ final class Spool<K, V> {
     }
 
     void close() throws IOException {
-        try {
-            if (lockFile != null) {
-                lockFile.close();
-            }
-        } finally {
-            OPEN_IN_THIS_JVM.remove(directory);
-        }
+        directory.close();
     }
 }

@@ -1,5 +1,6 @@
 package dev.upsum.internal.io;
 
+import static java.lang.System.Logger.Level.DEBUG;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
@@ -8,6 +9,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +31,7 @@ public final class AtomicFile {
         if (directory == null || Files.isDirectory(target)) {
             throw new IOException(path + " is a directory; pass the path of a file");
         }
-        // Windows has neither permission bits nor a way to open a directory.
+        // Windows has no permission bits.
         boolean posix = Files.getFileAttributeView(directory, PosixFileAttributeView.class) != null;
         Path draft = directory.resolve(".upsum-" + UUID.randomUUID() + ".tmp");
         try {
@@ -44,11 +46,20 @@ public final class AtomicFile {
         } finally {
             Files.deleteIfExists(draft);
         }
-        if (posix) {
-            // The new name survives a power cut only once the directory is on disk too.
-            try (FileChannel channel = FileChannel.open(directory, READ)) {
-                channel.force(true);
-            }
+        syncDirectory(directory);
+    }
+
+    /**
+     * Makes the names in a directory survive a power cut, where that can be done. Windows, some network file systems and
+     * a directory that may not be read all refuse, and Java does not tell a refusal from a failure.
+     */
+    public static void syncDirectory(Path directory) throws ClosedByInterruptException {
+        try (FileChannel channel = FileChannel.open(directory, READ)) {
+            channel.force(true);
+        } catch (ClosedByInterruptException e) {
+            throw e;
+        } catch (IOException refused) {
+            System.getLogger(AtomicFile.class.getName()).log(DEBUG, "Cannot sync " + directory, refused);
         }
     }
 }
