@@ -7,6 +7,7 @@ import dev.upsum.internal.io.ByteOutput;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.ListIterator;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -103,7 +104,13 @@ public final class KeyCodec<K> {
         for (int i = 0; i < columns.size(); i++) {
             requireFits(columns.get(i), values.get(i));
         }
-        return (K) requireNonNull(form.takeValues(values.iterator()));
+        ListIterator<?> taken = values.listIterator();
+        try {
+            return (K) requireNonNull(form.takeValues(taken));
+        } catch (KeyForm.UnknownConstant e) {
+            throw new IllegalArgumentException(
+                    "in the column " + columns.get(taken.previousIndex()).name() + ", " + e.getMessage(), e);
+        }
     }
 
     private static void requireFits(KeyColumn column, @Nullable Object value) {

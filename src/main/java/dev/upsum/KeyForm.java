@@ -129,7 +129,20 @@ interface KeyForm {
 
         @SuppressWarnings({"unchecked", "rawtypes"})
         private Object constant(String name) {
-            return Enum.valueOf((Class) type, name);
+            try {
+                return Enum.valueOf((Class) type, name);
+            } catch (IllegalArgumentException e) {
+                throw new UnknownConstant(type, name);
+            }
+        }
+    }
+
+    /** A stored name that its enum no longer has. */
+    final class UnknownConstant extends IllegalArgumentException {
+        private static final long serialVersionUID = 1;
+
+        UnknownConstant(Class<?> type, String name) {
+            super("the stored name \"" + name + "\" is no constant of " + type.getName() + "; put the constant back");
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.upsum;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -10,7 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Outside data with known answers, kept beside the checkout. A test that needs it skips when it is absent. */
+/** Outside data with known answers, kept beside the checkout. It is one of the {@link Prerequisites}. */
 public final class SharedData {
     private static final Path ROOT = Path.of("..", "shared", "data");
 
@@ -18,7 +16,7 @@ public final class SharedData {
 
     public static Path path(String name) {
         Path path = ROOT.resolve(name);
-        assumeTrue(Files.exists(path), () -> "the reference data is not at " + path);
+        Prerequisites.require(Files.exists(path), "the reference data is not at " + path);
         return path;
     }
 

@@ -7,19 +7,8 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import javax.sql.DataSource;
 
-/** Runs work in transactions, and leaves each connection as it found it. */
+/** Runs work on a data source, in a transaction of its own or inside the caller's, which it never ends. */
 final class Database {
-    /*
-     * Read committed, whatever the pool's level: a retry must wait for its earlier self and then see it, and concurrent
-     * upserts must not fail each other. A commit must be on disk before the spool lets go of the batch. And a transaction
-     * whose client has vanished must not keep its locks until TCP notices. All three end with the transaction.
-     */
-    private static final String BEGIN_WRITE = """
-            SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-            SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
-            SELECT set_config('idle_in_transaction_session_timeout', '1min', true)
-            WHERE current_setting('idle_in_transaction_session_timeout') = '0'""";
-
     @FunctionalInterface
     interface Work<T> {
         T run(Connection connection) throws SQLException;
@@ -34,57 +23,65 @@ final class Database {
     }
 
     <T> T write(Work<T> work) {
-        return inTransaction(connection -> {
-            Sql.execute(connection, BEGIN_WRITE);
-            T result = work.run(connection);
-            connection.commit();
-            return result;
-        });
+        return write(Grants.NONE, work);
     }
 
-    /** In a transaction too, since the driver streams rows only there. */
-    <T> T read(Work<T> work) {
-        return inTransaction(connection -> {
-            T result = work.run(connection);
-            connection.rollback();
-            return result;
-        });
-    }
-
-    private <T> T inTransaction(Work<T> work) {
-        try (Connection connection = dataSource.getConnection()) {
-            boolean autoCommit = connection.getAutoCommit();
-            connection.setAutoCommit(false);
-            T result;
-            try {
-                result = work.run(connection);
-            } catch (SQLException | RuntimeException | Error e) {
-                try {
-                    connection.rollback();
-                    // Only after a rollback that worked: turning auto-commit on commits.
-                    connection.setAutoCommit(autoCommit);
-                } catch (SQLException broken) {
-                    suppress(e, broken);
-                }
-                throw e;
+    <T> T write(Grants needed, Work<T> work) {
+        try (Connection connection = dataSource.getConnection();
+                Transactions transactions = new Transactions(connection)) {
+            if (!OpenTransaction.endUnlessCallers(connection)) {
+                throw new IllegalStateException("the DataSource handed out a connection that is in a transaction of the"
+                        + " caller's, which a write to " + target + " would commit; pass the pool itself, or call this"
+                        + " outside the transaction, or join it with commit(connection, ...)");
             }
-            connection.setAutoCommit(autoCommit);
-            return result;
+            try {
+                return transactions.write(work);
+            } catch (SQLException e) {
+                throw explained(e, connection, lookUp -> transactions.read(needed::missing));
+            }
         } catch (SQLException e) {
-            throw new StoreException(target, e);
+            throw failure(e, "");
+        }
+    }
+
+    <T> T read(Work<T> work) {
+        try (Connection connection = dataSource.getConnection();
+                Transactions transactions = new Transactions(connection)) {
+            return OpenTransaction.endUnlessCallers(connection)
+                    ? transactions.read(work)
+                    : transactions.readInCallers(work);
+        } catch (SQLException e) {
+            throw failure(e, "");
         }
     }
 
     /** Runs inside the caller's transaction, which a failure leaves as it was. */
-    <T> T join(Connection connection, Work<T> work) {
-        try {
+    <T> T join(Connection connection, Grants needed, Work<T> work) {
+        try (Transactions transactions = new Transactions(connection)) {
             if (connection.getAutoCommit()) {
                 throw new IllegalArgumentException(
                         "the connection is in auto-commit mode; call setAutoCommit(false), and commit it afterwards");
             }
-            return allOrNothing(connection, work);
+            try {
+                return transactions.writeInCallers(work);
+            } catch (SQLException e) {
+                throw explained(e, connection, lookUp -> transactions.readInCallers(needed::missing));
+            }
         } catch (SQLException e) {
-            throw new StoreException(target, e);
+            throw failure(e, "");
+        }
+    }
+
+    StoreException failure(SQLException cause, String explanation) {
+        return new StoreException(target, cause, explanation);
+    }
+
+    private StoreException explained(SQLException failure, Connection connection, Work<String> missingGrants) {
+        try {
+            return failure(failure, Grants.areLacking(failure) ? missingGrants.run(connection) : "");
+        } catch (SQLException unknown) {
+            suppress(failure, unknown);
+            return failure(failure, "");
         }
     }
 
@@ -108,7 +105,7 @@ final class Database {
     }
 
     @SuppressWarnings("ReferenceEquality") // a broken connection may throw one object twice
-    private static void suppress(Throwable kept, Throwable other) {
+    static void suppress(Throwable kept, Throwable other) {
         if (kept != other) {
             kept.addSuppressed(other);
         }

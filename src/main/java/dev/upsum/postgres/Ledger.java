@@ -2,22 +2,15 @@ package dev.upsum.postgres;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
  * The ids of the batches applied to one target. A writer numbers its batches without gaps, so its ids collapse into one
  * range in one row. Nothing is ever forgotten, and batches may come in any order.
  */
-final class Ledger {
+record Ledger(String table, String target) {
     static final String TABLE = "upsum_batches";
-
-    private final String table;
-    private final String target;
-
-    Ledger(Schema schema, String target) {
-        this.table = schema.qualify(TABLE);
-        this.target = target;
-    }
 
     String ddl() {
         return """
@@ -27,8 +20,7 @@ final class Ledger {
                     applied int8multirange NOT NULL,
                     updated_at timestamptz NOT NULL DEFAULT now(),
                     PRIMARY KEY (target, writer)
-                ) WITH (fillfactor = 50);
-                """.formatted(table);
+                ) WITH (fillfactor = 50)""".formatted(table);
     }
 
     /**
@@ -42,6 +34,20 @@ final class Ledger {
                 ON CONFLICT (target, writer) DO UPDATE SET applied = ledger.applied + excluded.applied, updated_at = now()
                 WHERE NOT ledger.applied @> excluded.applied""".formatted(table, parsed("(VALUES (?::text))"));
         return Sql.update(connection, sql, List.of(target, batchId)) == 1;
+    }
+
+    boolean has(Connection connection, String batchId) throws SQLException {
+        List<Object> parameters = new ArrayList<>();
+        return Sql.hasRows(
+                connection,
+                "SELECT FROM unnest(" + recordedAmong(connection, List.of(batchId), parameters) + ")",
+                parameters);
+    }
+
+    /** Whether it knows the target at all, as far as the current role can see. */
+    boolean isInUse(Connection connection) throws SQLException {
+        return Grants.NONE.and(table, List.of("SELECT")).missing(connection).isEmpty()
+                && Sql.hasRows(connection, "SELECT FROM " + table + " WHERE target = ?", List.of(target));
     }
 
     /** An expression for the array of those of these ids that are recorded. It adds its parameters to the list. */

@@ -11,18 +11,10 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** How far into each source one table has counted. */
-final class Positions {
+record Positions(String table, String target) {
     static final String TABLE = "upsum_positions";
 
     private static final int LONGEST_SOURCE_BYTES = 2_000;
-
-    private final String table;
-    private final String target;
-
-    Positions(Schema schema, String target) {
-        this.table = schema.qualify(TABLE);
-        this.target = target;
-    }
 
     String ddl() {
         return """
@@ -31,15 +23,32 @@ final class Positions {
                     source text NOT NULL,
                     position bigint NOT NULL,
                     PRIMARY KEY (target, source)
-                ) WITH (fillfactor = 50);
-                """.formatted(table);
+                ) WITH (fillfactor = 50)""".formatted(table);
     }
 
     /** A new table has counted nothing, whatever a dropped one of its name had. */
     String resetDdl(String totalsTable) {
         // Guarded, since a tool that carries on after errors may run the script against a table that is in use.
-        return "DELETE FROM %s WHERE target = %s AND NOT EXISTS (SELECT FROM %s);\n"
+        return "DELETE FROM %s WHERE target = %s AND NOT EXISTS (SELECT FROM %s)"
                 .formatted(table, Sql.literal(target), totalsTable);
+    }
+
+    /** In one statement, since a first commit adds both. */
+    boolean areMissingFor(Connection connection, String totalsTable) throws SQLException {
+        String sql = "SELECT FROM %s WHERE NOT EXISTS (SELECT FROM %s WHERE target = ?)".formatted(totalsTable, table);
+        return Sql.hasRows(connection, sql, List.of(target));
+    }
+
+    /** Waits for the commits under way and keeps new ones out, as a first one has no row yet that could be locked. */
+    void lockAll(Connection connection) throws SQLException {
+        Sql.execute(connection, "LOCK TABLE " + table + " IN SHARE ROW EXCLUSIVE MODE");
+    }
+
+    /** Needs the right to delete only if there is something to. */
+    void clear(Connection connection) throws SQLException {
+        if (!read(connection).isEmpty()) {
+            Sql.update(connection, "DELETE FROM " + table + " WHERE target = ?", List.of(target));
+        }
     }
 
     Map<String, Long> read(Connection connection) throws SQLException {

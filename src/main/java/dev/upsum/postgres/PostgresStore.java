@@ -18,8 +18,9 @@ import javax.sql.DataSource;
  * be stored, and so can the overflow. For the time ranges of a bucketed table, see {@link StoredSeries}.
  *
  * <p>Thread-safe. Each call borrows one connection for one transaction, and leaves no state on it. A failure of the
- * database throws {@link StoreException}; a snapshot with other statistics than the table's throws
- * {@link IllegalArgumentException}.
+ * database throws {@link StoreException}; a snapshot with other statistics or time buckets than the table's throws
+ * {@link IllegalArgumentException}. If the data source hands out a connection in a transaction of the caller's, a read
+ * leaves that as it was, and a write throws {@link IllegalStateException}.
  *
  * @param <K> the type of the keys
  */
@@ -27,23 +28,22 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
     final Database database;
     final TotalsTable<K> table;
     final TotalsReader<K> reader;
-    private final TotalsWriter<K> writer;
-    private final Ledger ledger;
-    private final Positions positions;
+    private final Delivery<K> delivery;
+    private final Progress progress;
+    private final LiveTotals<K> liveTotals;
 
-    PostgresStore(Database database, TotalsTable<K> table, Ledger ledger, Positions positions) {
+    PostgresStore(Database database, TotalsTable<K> table, Delivery<K> delivery, Progress progress) {
         this.database = database;
         this.table = table;
         this.reader = new TotalsReader<>(table);
-        this.writer = new TotalsWriter<>(table);
-        this.ledger = ledger;
-        this.positions = positions;
+        this.delivery = delivery;
+        this.progress = progress;
+        this.liveTotals = new LiveTotals<>(this);
     }
 
     /**
      * The settings of a store.
      *
-     * @param dataSource gives connections that are in no transaction of the caller's
      * @param table one name, taken as written: case, spaces, quotes and dots are part of it
      * @throws IllegalArgumentException if the name, or that of a key field, is over 63 bytes, or the key has over 31 columns
      */
@@ -54,14 +54,12 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
     /** Adds the batch and records its id, in one transaction. Does nothing if the id is recorded for this table. */
     @Override
     public void write(Batch<K, Summary> batch) {
-        List<TotalsWriter.Delta> deltas = writer.prepare(batch.snapshot());
-        database.write(connection -> {
-            boolean isNew = ledger.claim(connection, batch.id());
-            if (isNew) {
-                writer.write(connection, deltas);
-            }
-            return isNew;
-        });
+        delivery.write(batch, this);
+    }
+
+    @Override
+    public void requireSettingsOf(Snapshot<K, Summary> snapshot) {
+        delivery.requireSettingsOf(snapshot);
     }
 
     /** What is stored for a key. An absent key has {@code count() == 0}. */
@@ -74,13 +72,12 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
      * What is stored for a key, plus what this process has yet to deliver. Each offer that returned before this call is
      * counted exactly once, whatever the flusher is doing meanwhile.
      *
-     * @param flusher the flusher that writes to this table
-     * @throws IllegalStateException if it is closed
+     * @param flusher the flusher that writes to this table, by itself or through a sink that keeps keys and batch ids
+     * @throws IllegalArgumentException if it is known to write to another table, or has other time buckets
+     * @throws IllegalStateException if it is closed, or this store reads a replica that lacks a batch it has delivered
      */
     public Summary storedPlusLocal(K key, Flusher<K, Summary> flusher) {
-        // Local first: whatever is delivered between the two reads is then found in the ledger.
-        Map<String, Summary> local = flusher.undelivered(key);
-        return database.read(connection -> reader.plusUnrecorded(connection, key, local, ledger));
+        return liveTotals.get(key, flusher);
     }
 
     /**
@@ -101,9 +98,14 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
         return database.read(connection -> reader.top(connection, n, by));
     }
 
-    /** The position of each source that has been committed to this table. */
+    /**
+     * The position of each source that has been committed to this table. If there is none although the table has rows, a
+     * consumer would count its queue again, so this logs a warning.
+     *
+     * @throws IllegalStateException instead, with {@link PostgresStoreBuilder#refuseRowsWithoutPositions}
+     */
     public Map<String, Long> positions() {
-        return database.read(positions::read);
+        return database.read(progress::read);
     }
 
     /**
@@ -116,7 +118,7 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
      * @throws IllegalArgumentException if the name of a source has NUL, a lone surrogate or over 2,000 bytes
      */
     public void commit(Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        database.write(committing(snapshot, expected, next));
+        delivery.commit(null, snapshot, expected, progress.moving(expected, next));
     }
 
     /**
@@ -127,19 +129,15 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
      */
     public void commit(
             Connection connection, Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        database.join(connection, committing(snapshot, expected, next));
+        delivery.commit(requireNonNull(connection, "connection"), snapshot, expected, progress.moving(expected, next));
     }
 
-    private Database.Work<Boolean> committing(
-            Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        requireNonNull(expected, "expected");
-        requireNonNull(next, "next");
-        List<TotalsWriter.Delta> deltas = writer.prepare(snapshot);
-        return connection -> {
-            positions.move(connection, expected, next);
-            writer.write(connection, deltas);
-            return true;
-        };
+    /**
+     * Empties the table and forgets its positions, in one transaction, so that consumers count their queues from the start.
+     * One that is running gets a {@link PositionConflictException}. Batch ids are kept, so no replay brings old events back.
+     */
+    public void reset() {
+        database.write(progress.neededToReset(), progress::reset);
     }
 
     @Override

@@ -1,11 +1,12 @@
 package dev.upsum.postgres;
 
+import dev.upsum.AnyAggregator;
 import dev.upsum.Drainable;
 import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
-import java.sql.Connection;
-import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,9 @@ public final class PostgresStoreBuilder<K> {
     private final KeyColumns<K> keys;
     private @Nullable String schemaName;
     private boolean create;
+    private boolean setsAside;
+    private Duration partitionWait = PartitionWait.DEFAULT;
+    private boolean refusesRowsWithoutPositions;
 
     PostgresStoreBuilder(DataSource dataSource, String name, KeyCodec<K> keys) {
         if (List.of(Ledger.TABLE, Positions.TABLE, Rejects.TABLE).contains(name)) {
@@ -39,10 +43,38 @@ public final class PostgresStoreBuilder<K> {
 
     /**
      * Lets {@link #open} create the table if it is absent, and beside it {@code upsum_batches} and {@code upsum_positions}.
-     * Safe when instances start together.
+     * A role that may not use the schema's copies of those gets its own. Safe when instances start together.
      */
     public PostgresStoreBuilder<K> createTable() {
         create = true;
+        return this;
+    }
+
+    /**
+     * Moves a row that a constraint of the table refuses to {@code upsum_rejected}, as {@link UpsertSink} does, and stores
+     * the others. Unless set, such a row fails its batch, and the exception names its key.
+     */
+    public PostgresStoreBuilder<K> setAsideRefusedRows() {
+        setsAside = true;
+        return this;
+    }
+
+    /**
+     * With {@link #setAsideRefusedRows}, as {@link UpsertSinkBuilder#waitForPartitions}.
+     *
+     * @throws IllegalArgumentException if it is negative
+     */
+    public PostgresStoreBuilder<K> waitForPartitions(Duration limit) {
+        partitionWait = PartitionWait.checked(limit);
+        return this;
+    }
+
+    /**
+     * Makes {@link PostgresStore#positions()} and a first commit throw {@link IllegalStateException}, where they would log a
+     * warning, if the table has rows but no positions. For a table that only consumers write to.
+     */
+    public PostgresStoreBuilder<K> refuseRowsWithoutPositions() {
+        refusesRowsWithoutPositions = true;
         return this;
     }
 
@@ -55,22 +87,27 @@ public final class PostgresStoreBuilder<K> {
      */
     public String ddl(Drainable<K, Summary> aggregator) {
         Snapshot<K, Summary> sample = sampleOf(aggregator);
-        return database.read(connection -> ddl(describe(connection, sample)));
-    }
-
-    private String ddl(TotalsTable<K> table) {
-        Positions positions = new Positions(table.schema(), name);
-        return table.ddl()
-                + new Ledger(table.schema(), name).ddl()
-                + positions.ddl()
-                + positions.resetDdl(table.schema().qualify(name));
+        return database.read(connection -> {
+            Bookkeeping bookkeeping = Bookkeeping.shared(Schema.find(connection, schemaName, name), name);
+            TotalsTable<K> table = TotalsTable.describe(connection, bookkeeping, keys, sample);
+            List<String> ddl = new ArrayList<>(table.ddl());
+            ddl.addAll(List.of(
+                    bookkeeping.ledger().ddl(),
+                    bookkeeping.positions().ddl(),
+                    bookkeeping.positions().resetDdl(table.qualified())));
+            if (setsAside) {
+                ddl.add(bookkeeping.rejects().ddl());
+            }
+            return Sql.script(ddl);
+        });
     }
 
     /**
      * Checks the table against the keys and the aggregator's statistics and time buckets, and returns the store. The aggregator is not kept.
      *
      * @throws IllegalArgumentException if the table was made for other settings, or the aggregator has exact quantiles
-     * @throws IllegalStateException if a table is missing, or the server is older than 15 or not in UTF8
+     * @throws IllegalStateException if a table is missing, the server is older than 15 or not in UTF8, or the
+     *     data source hands out a connection in a transaction of the caller's
      * @throws StoreException if the database fails
      */
     public PostgresStore<K> open(Drainable<K, Summary> aggregator) {
@@ -79,24 +116,38 @@ public final class PostgresStoreBuilder<K> {
             if (create) {
                 Schema.lockCreation(connection);
             }
-            TotalsTable<K> table = describe(connection, sample);
-            Schema schema = table.schema();
-            Ledger ledger = new Ledger(schema, name);
-            Positions positions = new Positions(schema, name);
-            schema.require(connection, name, create, ddl(table));
-            table.check(connection);
-            schema.require(connection, Ledger.TABLE, create, ledger.ddl());
-            schema.require(connection, Positions.TABLE, create, positions.ddl());
-            return new PostgresStore<>(database, table, ledger, positions);
+            Schema schema = Schema.find(connection, schemaName, name);
+            boolean isNew = create && !schema.has(connection, name);
+            TotalsTable<K> wanted = TotalsTable.describe(
+                    connection,
+                    isNew ? Bookkeeping.forNewTable(connection, schema, name) : Bookkeeping.shared(schema, name),
+                    keys,
+                    sample);
+            schema.require(connection, name, create, wanted.ddl());
+            TotalsTable<K> table = wanted.check(connection);
+            Bookkeeping bookkeeping = table.bookkeeping();
+            bookkeeping.require(
+                    connection, Ledger.TABLE, create, bookkeeping.ledger().ddl());
+            bookkeeping.require(
+                    connection, Positions.TABLE, create, bookkeeping.positions().ddl());
+            if (setsAside) {
+                bookkeeping.require(
+                        connection, Rejects.TABLE, create, bookkeeping.rejects().ddl());
+            }
+            if (isNew) {
+                bookkeeping.positions().clear(connection);
+            }
+            return new PostgresStore<>(
+                    database,
+                    table,
+                    new Delivery<>(database, table, setsAside, new PartitionWait(partitionWait)),
+                    new Progress(table, refusesRowsWithoutPositions));
         });
     }
 
-    private TotalsTable<K> describe(Connection connection, Snapshot<K, Summary> sample) throws SQLException {
-        return TotalsTable.describe(connection, Schema.find(connection, schemaName, name), name, keys, sample);
-    }
-
     private static <K> Snapshot<K, Summary> sampleOf(Drainable<K, Summary> aggregator) {
-        Snapshot<K, Summary> sample = aggregator.snapshot();
+        Snapshot<K, Summary> sample =
+                aggregator instanceof AnyAggregator<K, Summary> ours ? ours.emptySnapshot() : aggregator.snapshot();
         if (sample.overflow().statistics().hasExactQuantiles()) {
             throw new IllegalArgumentException(
                     "a table cannot keep exactQuantiles, as its rows would grow with every event; use quantiles()");

@@ -1,22 +1,19 @@
 package dev.upsum.postgres;
 
+import static java.lang.System.Logger.Level.WARNING;
+
 import dev.upsum.Summary;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Where an {@link UpsertSink} keeps what the user's table would not take. */
-final class Rejects {
+/** Where the rows that a table would not take are set aside. */
+record Rejects(String table, String target) {
     static final String TABLE = "upsum_rejected";
 
-    private final String table;
-    private final String target;
-
-    Rejects(Schema schema, String target) {
-        this.table = schema.qualify(TABLE);
-        this.target = target;
-    }
+    // Under the name that it was released with.
+    private static final System.Logger LOG = System.getLogger(UpsertSink.class.getName());
 
     String ddl() {
         return """
@@ -29,8 +26,16 @@ final class Rejects {
                     summary bytea,
                     reason text NOT NULL,
                     rejected_at timestamptz NOT NULL DEFAULT now()
-                );
-                """.formatted(table);
+                )""".formatted(table);
+    }
+
+    void warnOf(long rows, Object from) {
+        if (rows > 0) {
+            LOG.log(
+                    WARNING,
+                    () -> rows + " rows of " + from + " for " + target + " went to " + table
+                            + "; see the reasons there");
+        }
     }
 
     void add(Connection connection, String batchId, @Nullable Object key, @Nullable Object value, String reason)

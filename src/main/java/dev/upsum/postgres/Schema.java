@@ -14,7 +14,7 @@ record Schema(String name) {
     // Not to_regclass: its cache can miss a table that another instance created while we waited for the lock.
     private static final String HOLDER = """
             SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-            WHERE c.relname = ? AND n.nspname = ANY (%1$s) ORDER BY array_position(%1$s, n.nspname) LIMIT 1""";
+            WHERE c.relname = ? AND n.nspname = ANY (%1$s) ORDER BY array_position(%1$s, n.nspname)""";
 
     /** The named schema; or else the first on the search path that has the table; or else the current one. */
     static Schema find(Connection connection, @Nullable String named, String table) throws SQLException {
@@ -22,12 +22,21 @@ record Schema(String name) {
         if (named != null) {
             return new Schema(named);
         }
-        String sql = "SELECT coalesce((" + HOLDER.formatted("current_schemas(false)") + "), current_schema())";
+        String sql = "SELECT coalesce((" + HOLDER.formatted("current_schemas(false)") + " LIMIT 1), current_schema())";
         return Sql.query(connection, sql, List.of(table), row -> Optional.ofNullable(row.getString(1)))
                 .get(0)
                 .map(Schema::new)
                 .orElseThrow(() -> new IllegalStateException(
                         "the search path has no schema that exists; name one with schema(...)"));
+    }
+
+    /** Every schema on the search path that has the table, in order. */
+    static List<Schema> holding(Connection connection, String table) throws SQLException {
+        return Sql.query(
+                connection,
+                HOLDER.formatted("current_schemas(false)"),
+                List.of(table),
+                row -> new Schema(row.getString(1)));
     }
 
     private static void requireSuitableServer(Connection connection) throws SQLException {
@@ -52,11 +61,11 @@ record Schema(String name) {
 
     boolean has(Connection connection, String table) throws SQLException {
         String sql = HOLDER.formatted("ARRAY[" + Sql.literal(name) + "]::name[]");
-        return !Sql.query(connection, sql, List.of(table), row -> true).isEmpty();
+        return Sql.hasRows(connection, sql, List.of(table));
     }
 
     /** Runs no DDL for a table that exists, so that a role without the right to create may ask for it too. */
-    void require(Connection connection, String table, boolean create, String ddl) throws SQLException {
+    void require(Connection connection, String table, boolean create, List<String> ddl) throws SQLException {
         if (has(connection, table)) {
             return;
         }
@@ -64,6 +73,8 @@ record Schema(String name) {
             throw new IllegalStateException("the table " + qualify(table)
                     + " does not exist; let the builder create it, or run the statements from its ddl method");
         }
-        Sql.execute(connection, ddl);
+        for (String statement : ddl) {
+            Sql.execute(connection, statement);
+        }
     }
 }

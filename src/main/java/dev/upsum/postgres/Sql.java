@@ -17,11 +17,16 @@ final class Sql {
     /** PostgreSQL cuts longer names silently, which could make two of them one. */
     private static final int LONGEST_NAME_BYTES = 63;
 
-    private static final int FETCH_ROWS = 2_000;
+    static final int FETCH_ROWS = 2_000;
 
     @FunctionalInterface
     interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
+    }
+
+    @FunctionalInterface
+    interface RowAction {
+        void accept(ResultSet row) throws SQLException;
     }
 
     private Sql() {}
@@ -82,10 +87,28 @@ final class Sql {
         return text.append(escaped, from, escaped.length()).toString();
     }
 
-    static void execute(Connection connection, String statements) throws SQLException {
+    /** One statement only: under prepareThreshold=-1 the driver has the server check them all before it runs the first. */
+    static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            statement.execute(statements);
+            statement.execute(sql);
         }
+    }
+
+    static String script(List<String> statements) {
+        return String.join(";\n", statements) + ";\n";
+    }
+
+    /** From the one row of a statement without parameters. */
+    static <T> T value(Connection connection, String sql, RowReader<T> reader) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery(sql)) {
+            row.next();
+            return reader.read(row);
+        }
+    }
+
+    static boolean hasRows(Connection connection, String sql, List<?> parameters) throws SQLException {
+        return !query(connection, sql + " LIMIT 1", parameters, row -> true).isEmpty();
     }
 
     static long update(Connection connection, String sql, List<? extends @Nullable Object> parameters)
@@ -99,16 +122,26 @@ final class Sql {
     static <T> List<T> query(
             Connection connection, String sql, List<? extends @Nullable Object> parameters, RowReader<T> reader)
             throws SQLException {
+        List<T> results = new ArrayList<>();
+        forEach(connection, sql, parameters, FETCH_ROWS, row -> results.add(reader.read(row)));
+        return results;
+    }
+
+    static void forEach(
+            Connection connection,
+            String sql,
+            List<? extends @Nullable Object> parameters,
+            int fetchRows,
+            RowAction action)
+            throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             bind(statement, parameters);
-            statement.setFetchSize(FETCH_ROWS);
-            List<T> results = new ArrayList<>();
+            statement.setFetchSize(fetchRows);
             try (ResultSet rows = statement.executeQuery()) {
                 while (rows.next()) {
-                    results.add(reader.read(rows));
+                    action.accept(rows);
                 }
             }
-            return results;
         }
     }
 

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class StatColumns {
     private static final String FLOAT = "double precision";
     private static final String INFINITE = "Infinity";
+    private static final int SKETCH_BYTES_AT_ONCE = 4 << 20;
 
     private final Statistics statistics;
     private final @Nullable String hllSchema;
@@ -79,6 +80,20 @@ final class StatColumns {
         return statistics.distinct().isPresent() && hllSchema == null;
     }
 
+    boolean hasHllType() {
+        return statistics.distinct().isPresent() && hllSchema != null;
+    }
+
+    /** How many stored rows to hold at once, up to {@code most}: each may have a full sketch, however small ours is. */
+    int rowsAtOnce(int most) {
+        return statistics
+                .distinct()
+                .map(ids -> Math.max(
+                        (ids.registerWidth() << ids.log2m()) / Byte.SIZE, ids.explicitThreshold() * Long.BYTES))
+                .map(sketchBytes -> Math.min(most, SKETCH_BYTES_AT_ONCE / sketchBytes))
+                .orElse(most);
+    }
+
     /** The SET list of an upsert into {@code stored}. */
     String merge() {
         StringJoiner set = new StringJoiner(", ");
@@ -95,7 +110,7 @@ final class StatColumns {
                 set.add(("# = " + merged).replace("#", column.name()));
             }
         }
-        if (statistics.distinct().isPresent() && hllSchema != null) {
+        if (hasHllType()) {
             set.add("hll = " + hllSchema + ".hll_union(stored.hll, excluded.hll)");
         }
         if (hasBins()) {
@@ -115,21 +130,20 @@ final class StatColumns {
         return "count, sum::text AS sum_text, min, max"
                 + (statistics.hasVariance() ? ", sum_squares::text AS squares_text" : "")
                 + (statistics.hasLast() ? ", last_value, last_nanos" : "")
-                + (statistics.distinct().isPresent() ? ", ARRAY[" + hll + "] AS hlls" : "")
+                + (statistics.distinct().isPresent() ? ", " + hll + " AS hll_bytes" : "")
                 + (hasBins() ? ", bins, bin_counts" : "");
     }
 
-    /** What {@link #read} needs from a group of rows, but for the bins. */
+    /** What {@link #read} needs from a group of rows, but for the bins, and for sketches that merge in Java. */
     String selectMerged() {
-        String hlls = hllSchema == null
-                ? "array_agg(hll)"
-                : "ARRAY[" + hllSchema + ".hll_send(" + hllSchema + ".hll_union_agg(hll))]";
         return "sum(count)::bigint AS count, sum(sum)::text AS sum_text, min(min) AS min, max(max) AS max"
                 + (statistics.hasVariance() ? ", sum(sum_squares)::text AS squares_text" : "")
                 + (statistics.hasLast()
                         ? ", (array_agg(last_value ORDER BY last_nanos DESC))[1] AS last_value, max(last_nanos) AS last_nanos"
                         : "")
-                + (statistics.distinct().isPresent() ? ", " + hlls + " AS hlls" : "");
+                + (hasHllType()
+                        ? ", " + hllSchema + ".hll_send(" + hllSchema + ".hll_union_agg(hll)) AS hll_bytes"
+                        : "");
     }
 
     /** Adds one value for each of {@link #columns()}. The summary has events. */
@@ -190,10 +204,11 @@ final class StatColumns {
 
     /** From a row of {@link #select} or {@link #selectMerged}. The row of an outer join that found nothing is empty. */
     Summary read(ResultSet row) throws SQLException {
+        return row.getLong("count") == 0 ? statistics.empty() : readParts(row).toSummary();
+    }
+
+    SummaryParts readParts(ResultSet row) throws SQLException {
         long count = row.getLong("count");
-        if (count == 0) {
-            return statistics.empty();
-        }
         BigDecimal sum = new BigDecimal(row.getString("sum_text"));
         SummaryParts parts = SummaryParts.of(statistics, count, sum, row.getDouble("min"), row.getDouble("max"));
         if (statistics.hasVariance()) {
@@ -214,9 +229,7 @@ final class StatColumns {
             parts.setLast(row.getDouble("last_value"), Instant.ofEpochSecond(seconds.longValueExact(), nanos));
         }
         if (statistics.distinct().isPresent()) {
-            for (byte[] hll : (byte[][]) row.getArray("hlls").getArray()) {
-                parts.addHll(hll);
-            }
+            addHll(row, parts);
         }
         if (hasBins()) {
             Integer[] bins = (Integer[]) row.getArray("bins").getArray();
@@ -225,6 +238,10 @@ final class StatColumns {
                 parts.addBin(bins[i], counts[i]);
             }
         }
-        return parts.toSummary();
+        return parts;
+    }
+
+    static void addHll(ResultSet row, SummaryParts parts) throws SQLException {
+        parts.addHll(row.getBytes("hll_bytes"));
     }
 }

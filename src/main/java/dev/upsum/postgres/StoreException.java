@@ -9,7 +9,7 @@ import java.sql.SQLException;
 public final class StoreException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    StoreException(String target, SQLException cause) {
-        super("PostgreSQL failed on " + target + ": " + cause.getMessage(), cause);
+    StoreException(String target, SQLException cause, String explanation) {
+        super("PostgreSQL failed on " + target + ": " + cause.getMessage() + explanation, cause);
     }
 }

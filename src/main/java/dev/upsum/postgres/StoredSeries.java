@@ -64,7 +64,8 @@ public final class StoredSeries<K> {
     /** Every key's events in the range. */
     public Snapshot<K, Summary> snapshot(Instant from, Instant to) {
         Map<K, Summary> summaries = new HashMap<>();
-        top(Integer.MAX_VALUE, Rank.COUNT, from, to).forEach(row -> summaries.put(row.getKey(), row.getValue()));
+        top(Integer.MAX_VALUE, Rank.COUNT, from, to)
+                .forEach(row -> summaries.merge(row.getKey(), row.getValue(), Summary::combine));
         return Snapshot.of(summaries, empty());
     }
 
@@ -87,7 +88,9 @@ public final class StoredSeries<K> {
                 DELETE FROM %1$s WHERE (tableoid, ctid) IN (
                     SELECT tableoid, ctid FROM %1$s WHERE bucket < ?::timestamptz FOR UPDATE SKIP LOCKED)""".formatted(store.table.qualified());
         List<String> limit = List.of(FieldType.timestampAtOrAfter(time));
-        return store.database.write(connection -> Sql.update(connection, sql, limit));
+        return store.database.write(
+                Grants.NONE.and(store.table.qualified(), List.of("SELECT", "UPDATE", "DELETE")),
+                connection -> Sql.update(connection, sql, limit));
     }
 
     private List<Map.Entry<K, Summary>> merged(String condition, List<Object> parameters, Rank by, int limit) {

@@ -2,14 +2,19 @@ package dev.upsum.postgres;
 
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
+import dev.upsum.SummaryParts;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.BiConsumer;
 
 /** The queries on a table. Each is one statement, so it sees every batch wholly or not at all. */
 final class TotalsReader<K> {
@@ -19,6 +24,12 @@ final class TotalsReader<K> {
                     SELECT series, bin, sum(events)::bigint AS events
                     FROM kept, unnest(bins, bin_counts) AS each (bin, events) GROUP BY series, bin) AS summed
                 GROUP BY series) AS sketches USING (series)""";
+
+    /** One row for each stored sketch, so that they stream. Only the first of a key has its other statistics. */
+    private static final String WITH_EACH_SKETCH = """
+            SELECT results.*, sketch AS hll_bytes FROM (
+                SELECT series AS owner, score AS place, hll AS sketch, row_number() OVER (PARTITION BY series) AS n FROM kept) AS each
+            LEFT JOIN results ON series = owner AND n = 1 ORDER BY place DESC, owner, n""";
 
     private final TotalsTable<K> table;
     private final KeyColumns<K> keys;
@@ -49,8 +60,33 @@ final class TotalsReader<K> {
 
     private List<Map.Entry<K, Summary>> entries(Connection connection, String sql, List<Object> parameters)
             throws SQLException {
-        return Collections.unmodifiableList(
-                Sql.query(connection, sql, parameters, row -> Map.entry(keys.toKey(keys.read(row)), stats.read(row))));
+        List<Map.Entry<K, Summary>> entries = new ArrayList<>();
+        forEachRow(connection, sql, parameters, (key, summary) -> entries.add(Map.entry(table.toKey(key), summary)));
+        return Collections.unmodifiableList(entries);
+    }
+
+    /** A row with no count holds only a further sketch of the one before. */
+    private void forEachRow(
+            Connection connection, String sql, List<Object> parameters, BiConsumer<RowKey, Summary> action)
+            throws SQLException {
+        Deque<Map.Entry<RowKey, SummaryParts>> unfinished = new ArrayDeque<>();
+        Runnable finish = () -> Optional.ofNullable(unfinished.poll())
+                .ifPresent(row -> action.accept(row.getKey(), row.getValue().toSummary()));
+        Sql.forEach(connection, sql, parameters, stats.rowsAtOnce(Sql.FETCH_ROWS), row -> {
+            if (row.getObject("count") == null) {
+                if (!unfinished.isEmpty()) {
+                    StatColumns.addHll(row, unfinished.element().getValue());
+                }
+                return;
+            }
+            finish.run();
+            if (row.getLong("count") == 0) {
+                action.accept(keys.read(row), stats.statistics().empty());
+            } else {
+                unfinished.add(Map.entry(keys.read(row), stats.readParts(row)));
+            }
+        });
+        finish.run();
     }
 
     Summary get(Connection connection, K key) throws SQLException {
@@ -62,16 +98,18 @@ final class TotalsReader<K> {
 
     Snapshot<K, Summary> snapshot(Connection connection) throws SQLException {
         Map<K, Summary> summaries = new HashMap<>();
-        Summary overflow = stats.statistics().empty();
-        for (Map.Entry<RowKey, Summary> row :
-                Sql.query(connection, selectRows(), List.of(), row -> Map.entry(keys.read(row), stats.read(row)))) {
-            if (keys.isOverflow(row.getKey())) {
-                overflow = row.getValue();
+        Summary[] overflow = {stats.statistics().empty()};
+        forEachRow(connection, selectRows(), List.of(), (key, summary) -> {
+            if (keys.isOverflow(key)) {
+                overflow[0] = summary;
             } else {
-                summaries.put(keys.toKey(row.getKey()), row.getValue());
+                // A record's constructor may make one key of two rows.
+                summaries.merge(table.toKey(key), summary, Summary::combine);
             }
-        }
-        return Snapshot.of(summaries, overflow);
+        });
+        return table.buckets()
+                .map(buckets -> Snapshot.of(summaries, overflow[0], buckets))
+                .orElseGet(() -> Snapshot.of(summaries, overflow[0]));
     }
 
     List<Map.Entry<K, Summary>> top(Connection connection, int n, Rank by) throws SQLException {
@@ -80,11 +118,13 @@ final class TotalsReader<K> {
         return rows(connection, condition, List.of(KeyColumns.OVERFLOW, n));
     }
 
-    /** The stored summary, plus those of the local parts whose batches the ledger lacks at that same moment. */
-    Summary plusUnrecorded(Connection connection, K key, Map<String, Summary> local, Ledger ledger)
-            throws SQLException {
+    /** A key's stored summary, and which of some batches the ledger had at that same moment. */
+    record Recorded(Summary stored, List<String> batchIds) {}
+
+    Recorded withRecorded(Connection connection, K key, List<String> batchIds) throws SQLException {
         List<Object> parameters = new ArrayList<>();
-        String recorded = ledger.recordedAmong(connection, List.copyOf(local.keySet()), parameters);
+        String recorded = table.bookkeeping().ledger().recordedAmong(connection, batchIds, parameters);
+
         String sql =
                 "SELECT * FROM (SELECT %s AS recorded) AS ledger LEFT JOIN (SELECT %s FROM %s WHERE %s) AS stored ON true"
                         .formatted(
@@ -92,15 +132,12 @@ final class TotalsReader<K> {
                                 stats.select(),
                                 table.qualified(),
                                 keys.matching(keys.toRow(key), false, parameters));
-        return Sql.query(connection, sql, parameters, row -> {
-                    List<String> stored =
-                            List.of((String[]) row.getArray("recorded").getArray());
-                    Summary total = stats.read(row);
-                    for (Map.Entry<String, Summary> part : local.entrySet()) {
-                        total = stored.contains(part.getKey()) ? total : total.combine(part.getValue());
-                    }
-                    return total;
-                })
+        return Sql.query(
+                        connection,
+                        sql,
+                        parameters,
+                        row -> new Recorded(stats.read(row), List.of((String[])
+                                row.getArray("recorded").getArray())))
                 .get(0);
     }
 
@@ -129,18 +166,20 @@ final class TotalsReader<K> {
                     SELECT *, ROW(%1$s)::text COLLATE "C" AS series FROM (SELECT %2$s, %3$s FROM %4$s WHERE %5$s) AS stored),
                 ranked AS (SELECT series, %6$s AS score FROM chosen GROUP BY series ORDER BY score DESC, series LIMIT %7$s),
                 kept AS (SELECT * FROM chosen JOIN ranked USING (series)),
-                merged AS (SELECT %8$s, series, score, %9$s FROM kept GROUP BY series, score, %1$s)
-                SELECT merged.*%10$s ORDER BY score DESC, series""".formatted(
-                        others,
-                        keys.selected(),
-                        statNames,
-                        table.qualified(),
-                        condition,
-                        order.ofGroup(),
-                        limit,
-                        atEpoch,
-                        stats.selectMerged(),
-                        stats.hasBins() ? WITH_MERGED_BINS : " FROM merged");
+                merged AS (SELECT %8$s, series, score, %9$s FROM kept GROUP BY series, score, %1$s),
+                results AS (SELECT merged.*%10$s)
+                %11$s""".formatted(
+                others,
+                keys.selected(),
+                statNames,
+                table.qualified(),
+                condition,
+                order.ofGroup(),
+                limit,
+                atEpoch,
+                stats.selectMerged(),
+                stats.hasBins() ? WITH_MERGED_BINS : " FROM merged",
+                stats.mergesHllInJava() ? WITH_EACH_SKETCH : "SELECT * FROM results ORDER BY score DESC, series");
         return entries(connection, sql, parameters);
     }
 }

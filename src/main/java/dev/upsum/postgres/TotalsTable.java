@@ -4,6 +4,7 @@ import dev.upsum.Snapshot;
 import dev.upsum.Statistics;
 import dev.upsum.Summary;
 import dev.upsum.SummaryParts;
+import dev.upsum.TimeBuckets;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,14 +15,14 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The definition of a store's table: its DDL, and the check that an existing table is what that DDL makes. */
-record TotalsTable<K>(Schema schema, String name, KeyColumns<K> keys, StatColumns stats, Optional<String> buckets) {
-    private static final int FORMAT = 1;
-    private static final String BUCKETS = "; buckets ";
+record TotalsTable<K>(Bookkeeping bookkeeping, KeyColumns<K> keys, StatColumns stats, Optional<String> bucketsLabel) {
 
     /** For a table that exists, its own {@code hll} column decides between the extension's type and bytes. */
     static <K> TotalsTable<K> describe(
-            Connection connection, Schema schema, String name, KeyColumns<K> keys, Snapshot<K, Summary> sample)
+            Connection connection, Bookkeeping bookkeeping, KeyColumns<K> keys, Snapshot<K, Summary> sample)
             throws SQLException {
+        Schema schema = bookkeeping.schema();
+        String name = bookkeeping.target();
         List<String> hllSchema = schema.has(connection, name)
                 ? Sql.query(connection, """
                         SELECT typnamespace::regnamespace::text FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
@@ -33,11 +34,26 @@ record TotalsTable<K>(Schema schema, String name, KeyColumns<K> keys, StatColumn
                         row -> row.getString(1));
         StatColumns stats =
                 new StatColumns(sample.overflow().statistics(), hllSchema.isEmpty() ? null : hllSchema.get(0));
-        return new TotalsTable<>(schema, name, keys, stats, SummaryParts.timeBuckets(sample));
+        return new TotalsTable<>(bookkeeping, keys, stats, SummaryParts.timeBuckets(sample));
     }
 
     String qualified() {
-        return schema.qualify(name);
+        return bookkeeping.schema().qualify(bookkeeping.target());
+    }
+
+    Optional<TimeBuckets> buckets() {
+        return bucketsLabel.flatMap(SummaryParts::parseTimeBuckets);
+    }
+
+    K toKey(RowKey row) {
+        try {
+            return keys.toKey(row);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "cannot read a row of " + qualified() + ": " + e.getMessage()
+                            + "; or UPDATE such rows to a key that exists today",
+                    e);
+        }
     }
 
     List<Column> columns() {
@@ -46,11 +62,10 @@ record TotalsTable<K>(Schema schema, String name, KeyColumns<K> keys, StatColumn
         return columns;
     }
 
-    /** What the column types alone do not tell. It is the table's comment, which follows it through dumps and renames. */
-    private String settings() {
+    /** A table that needs nothing of format 2 stays in format 1, which 0.1.0 opens too. */
+    private TableComment comment() {
         Statistics statistics = stats.statistics();
-        StringJoiner settings =
-                new StringJoiner("; ").add("upsum format " + FORMAT).add("key " + keys.names());
+        StringJoiner settings = new StringJoiner("; ").add("key " + keys.names());
         if (statistics.hasVariance()) {
             settings.add("variance");
         }
@@ -65,48 +80,50 @@ record TotalsTable<K>(Schema schema, String name, KeyColumns<K> keys, StatColumn
                 .quantileError()
                 .ifPresent(error -> settings.add("quantiles "
                         + BigDecimal.valueOf(error).stripTrailingZeros().toPlainString()));
-        return settings + buckets.map(BUCKETS::concat).orElse("");
-    }
-
-    /** An aggregator that is no time series may hold buckets of any length, so it fits where either side names none. */
-    private static boolean agree(String stored, String wanted) {
-        return stored.equals(wanted) || stored.startsWith(wanted + BUCKETS) || wanted.startsWith(stored + BUCKETS);
+        int format = stats.hasHllType() || !bookkeeping.suffix().isEmpty() ? 2 : 1;
+        return new TableComment(format, settings.toString(), bookkeeping.suffix(), bucketsLabel);
     }
 
     /*
      * Half of each page stays free, so that a flush which touches every row still updates in place (HOT) and leaves the
-     * indexes alone. Without a primary key, updates to a table that is published for replication need an identity.
+     * indexes alone. Key columns may be NULL, so they are no primary key, and a logical replica finds a row by all of its
+     * columns. It cannot compare an hll, so a table that has one gets an id: a random one, as sequences do not replicate.
      */
-    String ddl() {
+    List<String> ddl() {
         StringJoiner columns = new StringJoiner(",\n    ");
         for (Column key : keys.columns()) {
             columns.add(key.quoted() + " " + key.type() + (key.type().equals("text") ? " COLLATE \"C\"" : ""));
         }
         stats.columns().forEach(stat -> columns.add(stat.name() + " " + stat.type() + " NOT NULL"));
-        return """
-                CREATE TABLE %1$s (
-                    %2$s
-                ) WITH (fillfactor = 48, autovacuum_vacuum_scale_factor = 0.02, autovacuum_analyze_scale_factor = 0.05);
-                CREATE UNIQUE INDEX ON %1$s (%3$s) NULLS NOT DISTINCT;
-                ALTER TABLE %1$s REPLICA IDENTITY FULL;
-                COMMENT ON TABLE %1$s IS %4$s;
-                """.formatted(qualified(), columns, keys.indexed(), Sql.literal(settings()))
-                + (keys.isBucketed() ? "CREATE INDEX ON " + qualified() + " (bucket);\n" : "");
+        if (stats.hasHllType()) {
+            // No field of a record has a space in its name.
+            columns.add("\"row id\" uuid PRIMARY KEY DEFAULT gen_random_uuid()");
+        }
+        List<String> ddl = new ArrayList<>();
+        ddl.add("""
+                CREATE TABLE %s (
+                    %s
+                ) WITH (fillfactor = 48, autovacuum_vacuum_scale_factor = 0.02, autovacuum_analyze_scale_factor = 0.05)""".formatted(qualified(), columns));
+        ddl.add("CREATE UNIQUE INDEX ON " + qualified() + " (" + keys.indexed() + ") NULLS NOT DISTINCT");
+        if (!stats.hasHllType()) {
+            ddl.add("ALTER TABLE " + qualified() + " REPLICA IDENTITY FULL");
+        }
+        ddl.add("COMMENT ON TABLE " + qualified() + " IS "
+                + Sql.literal(comment().toString()));
+        if (keys.isBucketed()) {
+            ddl.add("CREATE INDEX ON " + qualified() + " (bucket)");
+        }
+        return ddl;
     }
 
-    void check(Connection connection) throws SQLException {
-        String comment = Sql.query(
-                        connection,
-                        "SELECT obj_description(?::regclass, 'pg_class')",
-                        List.of(qualified()),
-                        row -> Optional.ofNullable(row.getString(1)))
-                .get(0)
-                .orElse("");
-        String stored = comment.lines().findFirst().orElse("");
-        if (!agree(stored, settings())) {
-            throw mismatch(
-                    "its comment says [" + stored + "], but these keys and this aggregator need [" + settings() + "]");
-        }
+    /** Returns the table as it is stored, with the bookkeeping and the buckets that its comment names. */
+    TotalsTable<K> check(Connection connection) throws SQLException {
+        String line = TableComment.read(connection, bookkeeping.schema(), bookkeeping.target());
+        TableComment stored = TableComment.parse(line)
+                .filter(comment -> comment.agreesWith(comment()))
+                .orElseThrow(() -> mismatch("its comment says [" + line + "], but these keys and this aggregator need ["
+                        + comment() + "]"));
+
         for (Column column : columns()) {
             String type = typeOf(connection, column.name());
             // format_type names the schema of hll only where the search path lacks it.
@@ -118,10 +135,14 @@ record TotalsTable<K>(Schema schema, String name, KeyColumns<K> keys, StatColumn
         // Were NULLs distinct, each flush would add rows instead of merging them, and without an error.
         String unique = "SELECT 1 FROM pg_index WHERE indrelid = ?::regclass AND indisvalid AND indnullsnotdistinct"
                 + " AND indexprs IS NOT NULL AND indnkeyatts = ?";
-        if (Sql.query(connection, unique, List.of(qualified(), keys.columns().size()), row -> true)
-                .isEmpty()) {
+        if (!Sql.hasRows(connection, unique, List.of(qualified(), keys.columns().size()))) {
             throw mismatch("it has no unique index on (" + keys.indexed() + ") NULLS NOT DISTINCT");
         }
+        return new TotalsTable<>(
+                new Bookkeeping(bookkeeping.schema(), stored.suffix(), bookkeeping.target()),
+                keys,
+                stats,
+                bucketsLabel.or(stored::buckets));
     }
 
     private @Nullable String typeOf(Connection connection, String column) throws SQLException {

@@ -7,12 +7,14 @@ import dev.upsum.Snapshot;
 import dev.upsum.Statistics;
 import dev.upsum.Summary;
 import dev.upsum.SummaryParts;
+import dev.upsum.TimeBuckets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +37,15 @@ final class TotalsWriter<K> {
 
     private final TotalsTable<K> table;
     private final List<Column> columns;
+    private final Optional<TimeBuckets> buckets;
+    private final int chunkRows;
     private final String upsert;
 
     TotalsWriter(TotalsTable<K> table) {
         this.table = table;
         this.columns = table.columns();
+        this.buckets = table.buckets();
+        this.chunkRows = table.stats().mergesHllInJava() ? table.stats().rowsAtOnce(CHUNK_ROWS) : CHUNK_ROWS;
         this.upsert = "INSERT INTO %s AS stored (%s) SELECT %s ON CONFLICT (%s) DO UPDATE SET %s"
                 .formatted(
                         table.qualified(),
@@ -51,18 +57,20 @@ final class TotalsWriter<K> {
                         table.stats().merge());
     }
 
-    private void requireBuckets(String buckets) {
-        if (!table.buckets().orElse(buckets).equals(buckets)) {
-            throw new IllegalArgumentException("cannot store buckets of [" + buckets + "] in a table of ["
-                    + table.buckets().orElseThrow() + "]; rollUp the snapshot to the table's bucket starts first");
+    void requireSettingsOf(Snapshot<K, Summary> snapshot) {
+        requireStatistics(snapshot.overflow().statistics());
+        try {
+            buckets.ifPresent(own -> SummaryParts.requireTimeBuckets(snapshot, own));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "the table " + table.qualified() + " has other time buckets: " + e.getMessage(), e);
         }
     }
 
     /** The rows in locking order. Needs no connection, so no lock is held while it sorts. */
     List<Delta> prepare(Snapshot<K, Summary> snapshot) {
         Summary overflow = snapshot.overflow();
-        requireStatistics(overflow.statistics());
-        SummaryParts.timeBuckets(snapshot).ifPresent(this::requireBuckets);
+        requireSettingsOf(snapshot);
         List<Delta> deltas = new ArrayList<>(snapshot.size() + 1);
         snapshot.asMap().forEach((key, summary) -> {
             if (summary.count() > 0) {
@@ -98,7 +106,7 @@ final class TotalsWriter<K> {
             for (int cell = rowStart; cell < cells.size(); cell++) {
                 bytes += sizeOf(cells.get(cell));
             }
-            if (i + 1 == deltas.size() || i + 1 - from == CHUNK_ROWS || bytes >= CHUNK_BYTES) {
+            if (i + 1 == deltas.size() || i + 1 - from == chunkRows || bytes >= CHUNK_BYTES) {
                 upsert(connection, deltas.subList(from, i + 1), cells);
                 cells.clear();
                 from = i + 1;

@@ -1,6 +1,5 @@
 package dev.upsum.postgres;
 
-import static java.lang.System.Logger.Level.WARNING;
 import static java.util.Objects.requireNonNull;
 
 import dev.upsum.flush.Batch;
@@ -23,12 +22,13 @@ import javax.sql.DataSource;
  *
  * <p>A row that the table refuses for its data does not hold up the others: it goes to the table {@code upsum_rejected}
  * with the reason, in the same transaction, and a warning is logged. So does the overflow, which has no key to bind.
+ * A row that lacks a partition first fails its batch {@linkplain UpsertSinkBuilder#waitForPartitions for a while}.
  *
  * @param <K> the type of the keys
  * @param <V> the type of the values
  */
 public final class UpsertSink<K, V> implements Sink<K, V> {
-    private static final System.Logger LOG = System.getLogger(UpsertSink.class.getName());
+
     private static final int CHUNK_ROWS = 5_000;
 
     /**
@@ -48,21 +48,26 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
 
     private final Database database;
     private final Ledger ledger;
+    private final List<Ledger> otherLedgers;
     private final Rejects rejects;
+    private final PartitionWait partitions;
     private final String upsert;
     private final Comparator<? super K> keyOrder;
     private final Binder<K, V> binder;
 
     UpsertSink(
             Database database,
-            Ledger ledger,
-            Rejects rejects,
+            Bookkeeping bookkeeping,
+            List<Ledger> otherLedgers,
+            PartitionWait partitions,
             String upsert,
             Comparator<? super K> keyOrder,
             Binder<K, V> binder) {
         this.database = database;
-        this.ledger = ledger;
-        this.rejects = rejects;
+        this.ledger = bookkeeping.ledger();
+        this.otherLedgers = otherLedgers;
+        this.rejects = bookkeeping.rejects();
+        this.partitions = partitions;
         this.upsert = requireNonNull(upsert, "upsert");
         this.keyOrder = requireNonNull(keyOrder, "keyOrder");
         this.binder = requireNonNull(binder, "binder");
@@ -72,7 +77,7 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
      * The settings of a sink.
      *
      * @param name what the ledger knows this sink by: the same in every instance and release, and unlike that of any other
-     *     sink or store in the schema. The name of your table serves well.
+     *     sink or store on the search path. The name of your table serves well.
      * @throws IllegalArgumentException if the name is empty or over 63 bytes
      */
     public static UpsertSinkBuilder builder(DataSource dataSource, String name) {
@@ -83,65 +88,49 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
      * Runs the upsert for each key and records the batch's id, in one transaction. Does nothing if the id is recorded.
      *
      * @throws StoreException if the database fails; write the batch again
+     * @throws IllegalStateException if the data source hands out a connection that is in a transaction of the caller's
      */
     @Override
     public void write(Batch<K, V> batch) {
         List<Map.Entry<K, V>> rows = new ArrayList<>(batch.snapshot().asMap().entrySet());
         rows.sort(Map.Entry.comparingByKey(keyOrder));
-        int rejected =
-                database.write(connection -> ledger.claim(connection, batch.id()) ? apply(connection, batch, rows) : 0);
-        if (rejected > 0) {
-            LOG.log(
-                    WARNING,
-                    () -> rejected + " rows of " + batch + " went to " + Rejects.TABLE + "; see the reasons there");
+        Grants needed = Grants.NONE.and(ledger.table(), Grants.UPSERT).and(rejects.table(), List.of("INSERT"));
+        int rejected = database.write(
+                needed, connection -> claim(connection, batch.id()) ? apply(connection, batch, rows) : 0);
+        batch.noteStored(this);
+        partitions.done(batch.id());
+        rejects.warnOf(rejected, batch);
+    }
+
+    private boolean claim(Connection connection, String batchId) throws SQLException {
+        for (Ledger other : otherLedgers) {
+            if (other.has(connection, batchId)) {
+                return false;
+            }
         }
+        return ledger.claim(connection, batchId);
     }
 
     private int apply(Connection connection, Batch<K, V> batch, List<Map.Entry<K, V>> rows) throws SQLException {
-        // A deferred constraint would fail the commit, where no one row can be blamed.
-        Sql.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
+        RefusedRows.checkConstraintsAtOnce(connection);
+        RefusedRows<Map.Entry<K, V>> refused =
+                new RefusedRows<>(connection, some -> upsertAll(connection, some), (row, reason) -> {
+                    partitions.failIfWaiting(database, batch.id(), row.getKey(), reason);
+                    rejects.add(connection, batch.id(), row.getKey(), row.getValue(), reason.toString());
+                });
         int rejected = 0;
         for (int from = 0; from < rows.size(); from += CHUNK_ROWS) {
-            rejected += upsertOrReject(
-                    connection, batch.id(), rows.subList(from, Math.min(rows.size(), from + CHUNK_ROWS)));
+            rejected += refused.writeAround(rows.subList(from, Math.min(rows.size(), from + CHUNK_ROWS)));
         }
         if (batch.snapshot().hasOverflow()) {
             rejects.add(connection, batch.id(), null, batch.snapshot().overflow(), "the overflow of maxKeys");
             rejected++;
         }
+        batch.noteSetAside(this, rejected);
         return rejected;
     }
 
-    /** Halves the rows until the refused ones stand alone. Returns how many those were. */
-    private int upsertOrReject(Connection connection, String batchId, List<Map.Entry<K, V>> rows) throws SQLException {
-        try {
-            Database.allOrNothing(connection, same -> upsertAll(same, rows));
-            return 0;
-        } catch (SQLException | ArithmeticException e) {
-            if (e instanceof SQLException failure && !blamesTheData(failure)) {
-                throw e;
-            } else if (rows.size() == 1) {
-                Throwable reason = e.getCause() == null ? e : e.getCause();
-                rejects.add(
-                        connection, batchId, rows.get(0).getKey(), rows.get(0).getValue(), reason.toString());
-                return 1;
-            }
-            int half = rows.size() / 2;
-            return upsertOrReject(connection, batchId, rows.subList(0, half))
-                    + upsertOrReject(connection, batchId, rows.subList(half, rows.size()));
-        }
-    }
-
-    /**
-     * The classes are cardinality, data, integrity, check options and limits. 22023 is left out, as the driver reports a parameter that the
-     * binder forgot so.
-     */
-    private static boolean blamesTheData(SQLException failure) {
-        String state = String.valueOf(failure.getSQLState());
-        return state.matches("(21|22|23|44|54)...") && !state.equals("22023");
-    }
-
-    private int[] upsertAll(Connection connection, List<Map.Entry<K, V>> rows) throws SQLException {
+    private void upsertAll(Connection connection, List<Map.Entry<K, V>> rows) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(upsert)) {
             PreparedStatement guarded = refusingBrokenText(statement);
             for (Map.Entry<K, V> row : rows) {
@@ -149,7 +138,7 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
                 binder.bind(guarded, row.getKey(), row.getValue());
                 statement.addBatch();
             }
-            return statement.executeBatch();
+            statement.executeBatch();
         }
     }
 

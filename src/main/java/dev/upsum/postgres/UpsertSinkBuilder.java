@@ -1,6 +1,11 @@
 package dev.upsum.postgres;
 
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -10,13 +15,17 @@ public final class UpsertSinkBuilder {
     private final String name;
     private @Nullable String schemaName;
     private boolean create;
+    private Duration partitionWait = PartitionWait.DEFAULT;
 
     UpsertSinkBuilder(DataSource dataSource, String name) {
         this.name = Sql.requireName(name, "sink");
         this.database = new Database(dataSource, name);
     }
 
-    /** The schema of the ledger, taken as written. Unless set, the search path decides. */
+    /**
+     * The schema of the ledger, taken as written. Unless set, the search path decides, and a batch that any ledger on
+     * it has recorded for this sink is skipped.
+     */
     public UpsertSinkBuilder schema(String schema) {
         schemaName = Sql.requireName(schema, "schema");
         return this;
@@ -29,13 +38,25 @@ public final class UpsertSinkBuilder {
     }
 
     /**
+     * How long a batch is failed, and so retried, while one of its rows has no partition: ten minutes unless set. The row is
+     * then set aside. The time counts from the batch's first such failure in this sink.
+     *
+     * @throws IllegalArgumentException if it is negative
+     */
+    public UpsertSinkBuilder waitForPartitions(Duration limit) {
+        partitionWait = PartitionWait.checked(limit);
+        return this;
+    }
+
+    /**
      * The statements that {@link #createLedger()} would run, for a migration tool. Changes nothing.
      *
      * @throws StoreException if the database cannot be asked for the schema
      */
     public String ddl() {
-        Schema schema = database.read(connection -> Schema.find(connection, schemaName, Ledger.TABLE));
-        return new Ledger(schema, name).ddl() + new Rejects(schema, name).ddl();
+        Bookkeeping bookkeeping = database.read(this::findBookkeeping);
+        return Sql.script(
+                List.of(bookkeeping.ledger().ddl(), bookkeeping.rejects().ddl()));
     }
 
     /**
@@ -49,12 +70,43 @@ public final class UpsertSinkBuilder {
     public <K, V> UpsertSink<K, V> open(String upsert, Comparator<? super K> keyOrder, UpsertSink.Binder<K, V> binder) {
         return database.write(connection -> {
             Schema.lockCreation(connection);
-            Schema schema = Schema.find(connection, schemaName, Ledger.TABLE);
-            Ledger ledger = new Ledger(schema, name);
-            Rejects rejects = new Rejects(schema, name);
-            schema.require(connection, Ledger.TABLE, create, ledger.ddl());
-            schema.require(connection, Rejects.TABLE, create, rejects.ddl());
-            return new UpsertSink<>(database, ledger, rejects, upsert, keyOrder, binder);
+            Bookkeeping bookkeeping = findBookkeeping(connection);
+            bookkeeping.require(
+                    connection, Ledger.TABLE, create, bookkeeping.ledger().ddl());
+            bookkeeping.require(
+                    connection, Rejects.TABLE, create, bookkeeping.rejects().ddl());
+            List<Ledger> others = schemaName == null ? otherLedgers(connection, bookkeeping.schema()) : List.of();
+            return new UpsertSink<>(
+                    database, bookkeeping, others, new PartitionWait(partitionWait), upsert, keyOrder, binder);
         });
+    }
+
+    /** A ledger that was made for sinks comes before one that a store has since put earlier on the search path. */
+    private Bookkeeping findBookkeeping(Connection connection) throws SQLException {
+        Schema first = Schema.find(connection, schemaName, Ledger.TABLE);
+        if (schemaName == null) {
+            for (Schema schema : Schema.holding(connection, Ledger.TABLE)) {
+                if (schema.has(connection, Rejects.TABLE)) {
+                    return Bookkeeping.shared(schema, name);
+                }
+            }
+        }
+        return Bookkeeping.shared(first, name);
+    }
+
+    /** Where an earlier start may have recorded a batch that a spool still holds. */
+    private List<Ledger> otherLedgers(Connection connection, Schema chosen) throws SQLException {
+        List<Ledger> others = new ArrayList<>();
+        for (Schema schema : Schema.holding(connection, Ledger.TABLE)) {
+            Ledger ledger = Bookkeeping.shared(schema, name).ledger();
+            // A store of this name has rows there too, and may be given the same batches.
+            if (!schema.equals(chosen)
+                    && ledger.isInUse(connection)
+                    && TableComment.parse(TableComment.read(connection, schema, name))
+                            .isEmpty()) {
+                others.add(ledger);
+            }
+        }
+        return others;
     }
 }

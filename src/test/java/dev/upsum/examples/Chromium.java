@@ -1,8 +1,8 @@
 package dev.upsum.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.upsum.Prerequisites;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -24,8 +24,8 @@ record Chromium(Path program) {
                 .filter(Files::isExecutable)
                 .findFirst();
         String reason = "chromium is not on the PATH; install it to test the dashboard";
-        assumeTrue(program.isPresent() || "true".equals(System.getenv("CI")), reason);
-        return new Chromium(program.orElseThrow(() -> new AssertionError(reason)));
+        Prerequisites.require(program.isPresent(), reason);
+        return new Chromium(program.orElseThrow());
     }
 
     /** Lets the page run for three seconds of virtual time, which pass at once. */

@@ -13,6 +13,7 @@ import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.examples.UsageMetering;
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.Flusher;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +24,18 @@ import org.junit.jupiter.api.Test;
 
 /** What docs/postgres.md tells people to run. */
 class ManualTest {
+    /** The one statement in the page's running text that holds these words. */
+    static String statementWith(String words) throws IOException {
+        List<String> found = Pattern.compile("`([^`\n]+)`")
+                .matcher(Files.readString(Path.of("docs", "postgres.md")))
+                .results()
+                .map(code -> code.group(1))
+                .filter(code -> code.contains(words))
+                .toList();
+        assertThat(found).hasSize(1);
+        return found.get(0);
+    }
+
     private static double lastNumber(String row) {
         return Double.parseDouble(row.substring(row.lastIndexOf('|') + 1));
     }
@@ -44,10 +57,8 @@ class ManualTest {
                 .open(latency)
                 .write(Batch.of(latency.drain()));
 
-        List<String> answers = Pattern.compile("(?s)```sql\n(.*?)```")
-                .matcher(Files.readString(Path.of("docs", "postgres.md")))
-                .results()
-                .map(block -> database.value(block.group(1).replace("hll_", "ext.hll_")))
+        List<String> answers = queries().stream()
+                .map(query -> database.value(query.replace("hll_", "ext.hll_")))
                 .toList();
 
         assertThat(answers).hasSize(3);
@@ -80,5 +91,42 @@ class ManualTest {
         TestDatabase.cluster(); // skips where PostgreSQL is missing
 
         assertThatNoException().isThrownBy(() -> UsageMetering.main(new String[0]));
+    }
+
+    @Test
+    void thePercentileStaysWithinTheValuesOfItsOwnHour() throws Exception {
+        TestDatabase database = TestDatabase.plain();
+        TimeSeriesAggregator<String> latency =
+                Aggregator.builder().quantiles().buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)));
+        List<Double> constants = List.of(1.0, 1.015, -1.0, 0.0);
+        for (int i = 0; i < 4_000; i++) {
+            latency.at(Instant.EPOCH.plusSeconds(3_600L * (i / 1_000) + i % 1_000))
+                    .offer("/checkout", constants.get(i / 1_000));
+        }
+        PostgresStore.builder(database.dataSource, "latency", KeyCodec.bucketed(KeyCodec.strings()))
+                .createTable()
+                .open(latency)
+                .write(Batch.of(latency.drain()));
+
+        assertThat(database.rows(queries().get(1))).map(ManualTest::lastNumber).isEqualTo(constants);
+    }
+
+    @Test
+    void aSumRoundedAsAdvisedIsThatOfTheDecimalsAsWritten() throws Exception {
+        TestDatabase database = TestDatabase.plain();
+        Aggregator<String> costs = Aggregator.builder().build();
+        List.of(0.015, 0.015, 0.015).forEach(cost -> costs.offer("a", cost));
+        Batches.store(database.dataSource, "t").write(Batch.of(costs.drain()));
+
+        assertThat(database.value("SELECT " + statementWith("round(round(") + ", round(0.015 * 3, 2) FROM t"))
+                .isEqualTo("0.05|0.05");
+    }
+
+    private static List<String> queries() throws IOException {
+        return Pattern.compile("(?s)```sql\n(.*?)```")
+                .matcher(Files.readString(Path.of("docs", "postgres.md")))
+                .results()
+                .map(block -> block.group(1))
+                .toList();
     }
 }

@@ -1,6 +1,6 @@
 package dev.upsum.postgres;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static dev.upsum.Prerequisites.require;
 
 import dev.upsum.fixtures.ThrowawayPostgres;
 import java.sql.Connection;
@@ -21,7 +21,7 @@ public final class TestDatabase {
     public final String url;
     public final DataSource dataSource;
 
-    private TestDatabase(String url) {
+    TestDatabase(String url) {
         this.url = url;
         this.dataSource = ThrowawayPostgres.dataSource(url);
     }
@@ -32,15 +32,6 @@ public final class TestDatabase {
             cluster = ThrowawayPostgres.create("fsync = off", "jit = off");
         }
         return cluster;
-    }
-
-    private static void require(boolean present, String reason) {
-        if (!present && "true".equals(System.getenv("CI"))) {
-            throw new AssertionError(reason);
-        } else if (!present) {
-            System.err.println("Skipping a test: " + reason);
-        }
-        assumeTrue(present, reason);
     }
 
     /** In a database without the hll extension. */
@@ -72,6 +63,22 @@ public final class TestDatabase {
         TestDatabase fresh = new TestDatabase(cluster().url(database) + "&currentSchema=" + schema);
         fresh.execute("CREATE SCHEMA " + schema);
         return fresh;
+    }
+
+    /** The same schema, with more of the driver's settings, which win over earlier ones. */
+    TestDatabase with(String settings) {
+        return new TestDatabase(url + "&" + settings);
+    }
+
+    String schema() {
+        return value("SELECT current_schema");
+    }
+
+    /** A new role that may use this schema and nothing in it. */
+    TestDatabase asNewRole(String name) {
+        String role = schema() + "_" + name;
+        execute("CREATE ROLE %1$s LOGIN PASSWORD '%1$s'; GRANT USAGE ON SCHEMA %2$s TO %1$s".formatted(role, schema()));
+        return with("user=" + role + "&password=" + role);
     }
 
     public void execute(String sql) {

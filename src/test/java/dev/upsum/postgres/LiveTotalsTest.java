@@ -1,0 +1,119 @@
+package dev.upsum.postgres;
+
+import static dev.upsum.postgres.Batches.batch;
+import static dev.upsum.postgres.Batches.manual;
+import static dev.upsum.postgres.Batches.store;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.upsum.Aggregator;
+import dev.upsum.Bucket;
+import dev.upsum.KeyCodec;
+import dev.upsum.Snapshot;
+import dev.upsum.Summary;
+import dev.upsum.TimeBuckets;
+import dev.upsum.TimeSeriesAggregator;
+import dev.upsum.flush.Flusher;
+import dev.upsum.flush.Sink;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code storedPlusLocal} with a flusher or a server that is not the table's. */
+class LiveTotalsTest {
+    private static final Instant MIDNIGHT = Instant.parse("2025-06-02T00:00:00Z");
+    private static final TimeBuckets HOURS = TimeBuckets.hours(ZoneOffset.UTC);
+
+    private final TestDatabase database = TestDatabase.plain();
+    private final Aggregator<String> counts = Aggregator.builder().build();
+
+    private void storeAHundredAndHoldFifty(Flusher<String, Summary> flusher) {
+        counts.offer("a", 100);
+        flusher.flush();
+        counts.offer("a", 50);
+    }
+
+    private long throughARollUp(TimeBuckets stored) {
+        PostgresStore<Bucket<String>> store = PostgresStore.builder(
+                        database.dataSource, "t", KeyCodec.bucketed(KeyCodec.strings()))
+                .createTable()
+                .open(Aggregator.builder().buildTimeSeries(stored));
+        TimeSeriesAggregator<String> hourly = Aggregator.builder().buildTimeSeries(HOURS);
+        Instant time = MIDNIGHT.plus(Duration.ofHours(13));
+        try (Flusher<Bucket<String>, Summary> flusher = manual(
+                        hourly,
+                        batch -> store.write(batch.withSnapshot(batch.snapshot()
+                                .rollUp(hour -> new Bucket<>(hour.key(), stored.startOf(hour.start()))))))
+                .start()) {
+            hourly.at(time).offer("a", 100);
+            flusher.flush();
+            hourly.at(time).offer("a", 50);
+            return store.storedPlusLocal(new Bucket<>("a", stored.startOf(time)), flusher)
+                    .sumAsLong();
+        }
+    }
+
+    @Test
+    void aDailyTableRefusesAnHourlyFlusher() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> throughARollUp(TimeBuckets.days(ZoneOffset.UTC)))
+                .withMessageContaining("Hours");
+        assertThat(database.value("SELECT sum FROM t")).isEqualTo("150");
+    }
+
+    @Test
+    void theSameHoursByAnotherNameAreAccepted() {
+        assertThat(throughARollUp(TimeBuckets.of(Duration.ofHours(1)))).isEqualTo(150);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anotherTablesFlusherIsRefusedAndItsOwnWorksThroughAnyStoreOfTheTable(boolean wrapped) {
+        PostgresStore<String> store = store(database.dataSource, "t");
+        PostgresStore<String> other = store(database.dataSource, "other");
+        try (Flusher<String, Summary> flusher =
+                manual(counts, wrapped ? store::write : store).start()) {
+            if (!wrapped) {
+                assertThatIllegalArgumentException().isThrownBy(() -> other.storedPlusLocal("a", flusher));
+            }
+            assertThat(store.storedPlusLocal("a", flusher).count()).isZero();
+            storeAHundredAndHoldFifty(flusher);
+
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> other.storedPlusLocal("a", flusher))
+                    .withMessageContaining("other");
+            assertThat(store.storedPlusLocal("a", flusher).sumAsLong()).isEqualTo(150);
+            assertThat(store(database.dataSource, "t")
+                            .storedPlusLocal("a", flusher)
+                            .sumAsLong())
+                    .isEqualTo(150);
+        }
+    }
+
+    @Test
+    void aSinkThatGivesEachStoreOnlyItsOwnKeysStillWorks() {
+        Map<String, PostgresStore<String>> stores =
+                Map.of("a", store(database.dataSource, "of_a"), "b", store(database.dataSource, "of_b"));
+        Sink<String, Summary> routing = batch -> batch.snapshot()
+                .asMap()
+                .forEach((key, summary) -> stores.get(key)
+                        .write(batch.withSnapshot(Snapshot.of(
+                                Map.of(key, summary), summary.statistics().empty()))));
+        try (Flusher<String, Summary> flusher = manual(counts, routing).start()) {
+            storeAHundredAndHoldFifty(flusher);
+            counts.offer("b", 7);
+            assertThat(stores.get("b").storedPlusLocal("b", flusher).sumAsLong())
+                    .isEqualTo(7);
+            flusher.flush();
+            counts.offer("b", 1);
+            flusher.flush();
+
+            assertThat(stores.get("a").storedPlusLocal("a", flusher).sumAsLong())
+                    .isEqualTo(150);
+        }
+    }
+}
