@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -98,9 +99,11 @@ final class Cluster implements BeforeAllCallback, AfterAllCallback {
 
     /** Flink declines a checkpoint before this. */
     void awaitAllTasksRunning(JobID job) throws Exception {
-        while (!flink.getExecutionGraph(job).get().getAllVertices().values().stream()
-                .flatMap(vertex -> Arrays.stream(vertex.getTaskVertices()))
-                .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING)) {
+        // A job that is still starting lists no tasks.
+        while (flink.getJobStatus(job).get() != JobStatus.RUNNING
+                || !flink.getExecutionGraph(job).get().getAllVertices().values().stream()
+                        .flatMap(vertex -> Arrays.stream(vertex.getTaskVertices()))
+                        .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING)) {
             Thread.sleep(20);
         }
     }
