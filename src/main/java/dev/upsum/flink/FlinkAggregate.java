@@ -110,7 +110,7 @@ public final class FlinkAggregate<T, R> implements AggregateFunction<T, PartialS
         boolean gapsVary = windows instanceof DynamicEventTimeSessionWindows
                 || windows instanceof DynamicProcessingTimeSessionWindows;
         WindowAssigner<? super T, TimeWindow> assigner = gapsVary ? new Sessions<>(windows) : windows;
-        return WindowRows.aggregate(events.window(assigner), events.getKeyType(), this, this);
+        return WindowRows.aggregate(events.window(assigner), events.getKeyType(), this);
     }
 
     @Override

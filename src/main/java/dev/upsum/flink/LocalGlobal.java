@@ -14,6 +14,8 @@ import org.apache.flink.api.java.typeutils.TypeExtractor;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.operators.KeyedProcessOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.windowing.assigners.MergingWindowAssigner;
 import org.apache.flink.streaming.api.windowing.assigners.WindowAssigner;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
@@ -22,9 +24,13 @@ import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
  * Aggregates in two steps, so that a hot key does not land on one task: each task first aggregates its own events by
  * key, and only those partial states are shuffled and merged.
  *
- * <p>The first step keeps nothing in checkpoints. It sends its partial states on before each checkpoint barrier, before
+ * <p>The first step keeps no events in checkpoints. It sends its partial states on before each checkpoint barrier, before
  * the watermark that closes their window, before it goes idle, at the end of input, and when it is full. Events from
  * different tasks, and from different slides of a sliding window, are combined in no fixed order.
+ *
+ * <p>Flink does not wait for a task that has been idle until it catches up, yet its events count wherever {@code keyBy}
+ * would count them. Such a task can delay a window's rows by about a second, and for session windows it sends each event
+ * on alone.
  *
  * <p>Not thread-safe; use it while building the job.
  *
@@ -106,15 +112,21 @@ public final class LocalGlobal<T, K> {
         LocalOperator<T, K> local = sessions
                 ? new SessionOperator<>(localStep(aggregate), windows)
                 : new PaneOperator<>(localStep(aggregate), windows);
-        var windowed = shuffle(local, aggregate)
-                .window(sessions ? new Sessions<>(new CarriedWindows()) : new CarriedWindows())
-                .allowedLateness(allowedLateness);
-        return global(WindowRows.aggregate(windowed, keyType, new MergePartials<>(aggregate), aggregate));
+        var partials = shuffle(local, aggregate);
+        var carried = sessions ? new Sessions<>(new CarriedWindows()) : new CarriedWindows();
+        return global(
+                partials,
+                WindowRows.type(keyType, aggregate),
+                new GlobalWindowOperator<>(partials, carried, aggregate, allowedLateness));
     }
 
-    /** One row of key and result when a bounded input ends, or the job is stopped with {@code --drain}. */
+    /**
+     * One row of key and result when every task of a bounded input has ended, or the job is stopped with {@code --drain}.
+     * Watermarks and idleness play no part.
+     */
     public <R> SingleOutputStreamOperator<Tuple2<K, R>> totals(FlinkAggregate<T, R> aggregate) {
-        return unwindowed(TotalOperator.untilFull(localStep(aggregate)), aggregate, false);
+        return unwindowed(
+                TotalOperator.untilFull(localStep(aggregate)), aggregate, new GlobalTotalOperator<>(aggregate));
     }
 
     /**
@@ -130,13 +142,18 @@ public final class LocalGlobal<T, K> {
             throw new IllegalArgumentException(
                     "maxDelay must be at least a millisecond, but was " + maxDelay + "; try Duration.ofSeconds(1)");
         }
-        return unwindowed(TotalOperator.every(maxDelay, localStep(aggregate)), aggregate, true);
+        return unwindowed(
+                TotalOperator.every(maxDelay, localStep(aggregate)),
+                aggregate,
+                new KeyedProcessOperator<>(new MergeTotals<>(aggregate, true)));
     }
 
     private <R> SingleOutputStreamOperator<Tuple2<K, R>> unwindowed(
-            LocalOperator<T, K> local, FlinkAggregate<T, R> aggregate, boolean running) {
+            LocalOperator<T, K> local,
+            FlinkAggregate<T, R> aggregate,
+            OneInputStreamOperator<Tuple3<K, long[], PartialState>, Tuple2<K, R>> merge) {
         TypeInformation<Tuple2<K, R>> rowType = Types.TUPLE(keyType, aggregate.resultType());
-        return global(shuffle(local, aggregate).process(new MergeTotals<>(aggregate, running), rowType));
+        return global(shuffle(local, aggregate), rowType, merge);
     }
 
     private LocalOperator.Step<T, K> localStep(FlinkAggregate<T, ?> aggregate) {
@@ -156,7 +173,10 @@ public final class LocalGlobal<T, K> {
         return partials.keyBy(partial -> partial.f0, keyType);
     }
 
-    private <O> SingleOutputStreamOperator<O> global(SingleOutputStreamOperator<O> rows) {
-        return rows.name(name + "-global").uid(name + "-global");
+    private <O> SingleOutputStreamOperator<O> global(
+            KeyedStream<Tuple3<K, long[], PartialState>, K> partials,
+            TypeInformation<O> rowType,
+            OneInputStreamOperator<Tuple3<K, long[], PartialState>, O> merge) {
+        return partials.transform(name + "-global", rowType, merge).uid(name + "-global");
     }
 }

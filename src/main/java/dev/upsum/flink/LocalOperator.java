@@ -3,25 +3,35 @@ package dev.upsum.flink;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The step before the shuffle. This class decides when partial states must leave; a subclass decides which events
  * share one. A partial leaves as its key, the bounds of its windows (see {@link CarriedWindows}) and its state.
  *
- * <p>Nothing is held across a checkpoint barrier, so there is no state to snapshot, restore or rescale.
+ * <p>Nothing is held across a checkpoint barrier, so there are no events to snapshot, restore or rescale.
  */
 abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long[], PartialState>>
         implements OneInputStreamOperator<T, Tuple3<K, long[], PartialState>> {
     /** Bounds the states that grow with their events, such as lists and exact quantiles. */
     private static final long EVENTS_PER_PARTIAL = 64;
+
+    /** Checkpoints hold this name. */
+    private static final String IDLE_STATE_NAME = "upsum-was-idle";
 
     private static final long serialVersionUID = 1L;
 
@@ -33,16 +43,35 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
     private long watermark = Long.MIN_VALUE;
     private int heldPartials;
     private long eventsSinceEmpty;
+    private boolean mayBeIgnored;
+    private transient @Nullable ListState<Boolean> wasIdle;
 
     LocalOperator(Step<T, K> step) {
         this.step = step;
     }
 
-    /** Adds the event to a partial state. One that is already due at {@link #watermark()} must be sent at once. */
+    /**
+     * Adds the event to a partial state. One that is already due at {@link #watermark()} must be sent at once, and one
+     * that any watermark can make late must be sent at once or claimed if {@link #mayBeIgnored()}.
+     */
     abstract void hold(K key, T event, long timestamp);
 
     /** Sends at least the partial states that would be late after this watermark, and all at the highest. */
     abstract void sendDueAt(long watermark);
+
+    // An unaligned checkpoint can catch the word that this task is idle on its way. A restore then delivers it, and
+    // nothing takes it back.
+    @Override
+    public final void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        if (CheckpointingOptions.isUnalignedCheckpointEnabled(
+                getContainingTask().getJobConfiguration())) {
+            wasIdle = context.getOperatorStateStore()
+                    .getListState(new ListStateDescriptor<>(IDLE_STATE_NAME, Types.BOOLEAN));
+            mayBeIgnored = wasIdle.get().iterator().hasNext();
+            wasIdle.clear();
+        }
+    }
 
     @Override
     public final void processElement(StreamRecord<T> element) throws Exception {
@@ -55,7 +84,8 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
 
     @Override
     public final void processWatermark(Watermark mark) throws Exception {
-        watermark = mark.getTimestamp();
+        // A source can send a lower watermark than before, which downstream ignores.
+        watermark = Math.max(watermark, mark.getTimestamp());
         sendDueAt(watermark);
         super.processWatermark(mark);
     }
@@ -65,6 +95,11 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
     public final void processWatermarkStatus(WatermarkStatus status) throws Exception {
         if (status.isIdle()) {
             sendAll();
+            // A task that is alone has no other to fall behind.
+            mayBeIgnored |= getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks() > 1;
+            if (wasIdle != null && mayBeIgnored) {
+                wasIdle.update(List.of(true));
+            }
         }
         super.processWatermarkStatus(status);
     }
@@ -81,6 +116,14 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
 
     final long watermark() {
         return watermark;
+    }
+
+    /**
+     * Whether the watermark downstream may pass this task's own; see {@link Claim}. It turns true only while nothing is
+     * held, and stays so.
+     */
+    final boolean mayBeIgnored() {
+        return mayBeIgnored;
     }
 
     /** A copy of the key to hold on to: with object reuse on, the event's own may be overwritten. */
@@ -102,6 +145,16 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
             eventsSinceEmpty = 0;
         }
         output.collect(new StreamRecord<>(Tuple3.of(key, windows, partial)));
+    }
+
+    final void sendClaim(K key, Claim claim) {
+        output.collect(new StreamRecord<>(Tuple3.of(key, claim.opening(), PartialState.stored(new byte[0]))));
+    }
+
+    @SuppressWarnings(
+            "FutureReturnValueIgnored") // Flink runs the timer on the task's thread, and ends it with the task.
+    final void sendAllEvery(long millis) {
+        getProcessingTimeService().scheduleWithFixedDelay(time -> sendAll(), millis, millis);
     }
 
     final void sendAll() {

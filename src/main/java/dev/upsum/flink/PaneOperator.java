@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.flink.streaming.api.windowing.assigners.SlidingEventTimeWindows;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.streaming.api.windowing.assigners.WindowAssigner;
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * once however many sliding windows hold it.
  */
 final class PaneOperator<T, K> extends LocalOperator<T, K> {
+    /** The longest that a claim keeps a window open. */
+    private static final long CLAIM_MILLIS = 1_000;
+
     private static final long serialVersionUID = 1L;
 
     private static final class Pane<K> {
@@ -25,15 +29,18 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
         /** The watermark that closes the first of the windows. */
         final long due;
 
+        final @Nullable Claim claim;
+
         final Map<K, PartialState> partials = new HashMap<>();
         long earliestEvent = Long.MAX_VALUE;
         long latestEvent = Long.MIN_VALUE;
 
-        Pane(Collection<TimeWindow> windows) {
+        Pane(Collection<TimeWindow> windows, long due, @Nullable Claim claim) {
             this.windows = List.copyOf(windows);
-            this.bounds = CarriedWindows.boundsOf(windows);
-            this.due =
-                    windows.stream().mapToLong(TimeWindow::maxTimestamp).min().orElseThrow();
+            long[] plain = CarriedWindows.boundsOf(windows);
+            this.bounds = claim == null ? plain : claim.settling(plain);
+            this.due = due;
+            this.claim = claim;
         }
     }
 
@@ -44,6 +51,10 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
     private transient Map<List<TimeWindow>, Pane<K>> panes;
     private transient PriorityQueue<Pane<K>> byDue;
     private transient @Nullable Pane<K> recent;
+    /** Random, as a task's number may be another's in records that a restore brings back. */
+    private transient long claimant;
+
+    private transient boolean timerStarted;
 
     @SuppressWarnings("NullAway.Init") // open() makes what cannot be serialized.
     PaneOperator(Step<T, K> step, WindowAssigner<? super T, TimeWindow> assigner) {
@@ -56,6 +67,7 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
     @Override
     public void open() throws Exception {
         super.open();
+        claimant = ThreadLocalRandom.current().nextLong();
         panes = new HashMap<>();
         byDue = new PriorityQueue<>(Comparator.comparingLong(pane -> pane.due));
     }
@@ -70,6 +82,9 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
         if (partial == null) {
             partial = newPartial();
             pane.partials.put(ownCopy(key), partial);
+            if (pane.claim != null) {
+                sendClaim(key, pane.claim);
+            }
         }
         add(event, partial);
         // A late event goes on alone, and meets the fate that it would meet without this operator.
@@ -106,8 +121,17 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
     }
 
     private Pane<K> newPane(List<TimeWindow> windows) {
-        Pane<K> pane = new Pane<>(windows);
+        long due = windows.stream().mapToLong(TimeWindow::maxTimestamp).min().orElseThrow();
+        Pane<K> pane = new Pane<>(windows, due, mayBeIgnored() && due > watermark() ? newClaim(due) : null);
         byDue.add(pane);
         return pane;
+    }
+
+    private Claim newClaim(long due) {
+        if (!timerStarted) {
+            timerStarted = true;
+            sendAllEvery(CLAIM_MILLIS);
+        }
+        return new Claim(claimant, due);
     }
 }

@@ -48,7 +48,9 @@ final class SessionOperator<T, K> extends LocalOperator<T, K> {
             pieces.put(ownCopy(key), piece);
         }
         add(event, piece.partial);
-        if (isDue(window.getStart(), watermark())) {
+        // A claim would keep the piece on time, but not another task's late event that only this piece joins to a
+        // session.
+        if (mayBeIgnored() || isDue(window.getStart(), watermark())) {
             pieces.remove(key);
             send(key, piece);
         } else {

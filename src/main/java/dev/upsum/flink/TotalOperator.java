@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The local step without windows: one partial state per key, which no watermark makes late but the last. */
+/** The local step without windows: one partial state per key, which no watermark makes late. */
 final class TotalOperator<T, K> extends LocalOperator<T, K> {
     private static final long[] NO_WINDOWS = {};
     private static final long NO_TIMER = 0;
@@ -27,12 +27,10 @@ final class TotalOperator<T, K> extends LocalOperator<T, K> {
     }
 
     @Override
-    @SuppressWarnings(
-            "FutureReturnValueIgnored") // Flink runs the timer on the task's thread, and ends it with the task.
     public void open() throws Exception {
         super.open();
         if (periodMillis != NO_TIMER) {
-            getProcessingTimeService().scheduleWithFixedDelay(time -> sendAll(), periodMillis, periodMillis);
+            sendAllEvery(periodMillis);
         }
     }
 

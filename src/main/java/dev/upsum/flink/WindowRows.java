@@ -1,7 +1,6 @@
 package dev.upsum.flink;
 
 import java.time.Instant;
-import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple4;
@@ -16,13 +15,18 @@ final class WindowRows<K, R> extends ProcessWindowFunction<R, Tuple4<K, Instant,
     private static final long serialVersionUID = 1L;
 
     static <I, K, R> SingleOutputStreamOperator<Tuple4<K, Instant, Instant, R>> aggregate(
-            WindowedStream<I, K, TimeWindow> input,
-            TypeInformation<K> keyType,
-            AggregateFunction<I, PartialState, R> function,
-            FlinkAggregate<?, R> types) {
-        TypeInformation<Tuple4<K, Instant, Instant, R>> rowType =
-                Types.TUPLE(keyType, Types.INSTANT, Types.INSTANT, types.resultType());
-        return input.aggregate(function, new WindowRows<K, R>(), types.accumulatorType(), types.resultType(), rowType);
+            WindowedStream<I, K, TimeWindow> input, TypeInformation<K> keyType, FlinkAggregate<I, R> aggregate) {
+        return input.aggregate(
+                aggregate,
+                new WindowRows<K, R>(),
+                aggregate.accumulatorType(),
+                aggregate.resultType(),
+                type(keyType, aggregate));
+    }
+
+    static <K, R> TypeInformation<Tuple4<K, Instant, Instant, R>> type(
+            TypeInformation<K> keyType, FlinkAggregate<?, R> aggregate) {
+        return Types.TUPLE(keyType, Types.INSTANT, Types.INSTANT, aggregate.resultType());
     }
 
     @Override
