@@ -49,12 +49,13 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- The whole jar: java-hll needs classes that fastutil-core leaves out. -->
+    <!-- The whole jar, for users who call java-hll's HLL class. Upsum itself must stay within fastutil-core. -->
     <dependency>
       <groupId>it.unimi.dsi</groupId>
       <artifactId>fastutil</artifactId>
       <version>8.5.19</version>
     </dependency>
+    <!-- For users who call it through Upsum, which itself must not: see "Modules" in docs/packaging.md. -->
     <dependency>
       <groupId>com.dynatrace.hash4j</groupId>
       <artifactId>hash4j</artifactId>

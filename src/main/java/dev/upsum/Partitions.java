@@ -1,6 +1,5 @@
 package dev.upsum;
 
-import com.dynatrace.hash4j.hashing.Hashing;
 import dev.upsum.internal.table.Row;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +16,7 @@ final class Partitions {
             throw new IllegalArgumentException("the number of partitions must be from 1 to " + MOST + ", but was " + n
                     + "; pass the number of receivers");
         }
-        KeyHasher<K> hasher = new KeyHasher<>(Objects.requireNonNull(codec, "keys"), Hashing.murmur3_128());
+        KeyHasher<K> hasher = KeyHasher.stable(Objects.requireNonNull(codec, "keys"));
         Row noOverflow = whole.algebra.format.newRow();
         List<Snapshot<K, V>> parts = new ArrayList<>(n);
         List<List<K>> keys = lists(n);

@@ -2,7 +2,6 @@ package dev.upsum;
 
 import static java.util.Objects.requireNonNull;
 
-import com.dynatrace.hash4j.hashing.Hashing;
 import dev.upsum.internal.io.AtomicFile;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
@@ -17,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Turns snapshots into bytes and back, overflow included. The bytes carry a version, lengths and checksums, and say
@@ -165,9 +163,7 @@ public final class SnapshotCodec<K, V> {
     }
 
     private void requireDistinct(List<K> keys) {
-        // A random seed, so that no input can be made to collide.
-        KeyHasher<K> hasher = new KeyHasher<>(
-                keyCodec, Hashing.komihash5_0(ThreadLocalRandom.current().nextLong()));
+        KeyHasher<K> hasher = KeyHasher.random(keyCodec);
         long[] hashes = new long[keys.size()];
         for (int i = 0; i < hashes.length; i++) {
             hashes[i] = hasher.hash(keys.get(i));
