@@ -3,23 +3,27 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <!-- A project that knows Upsum only by its coordinates. scripts/check-consumer runs it and sets upsum.version. -->
+  <!-- Projects that know Upsum only by its coordinates. scripts/check-consumer runs them and sets the versions. -->
   <groupId>consumer</groupId>
   <artifactId>consumer</artifactId>
   <version>1</version>
+  <packaging>pom</packaging>
+
+  <modules>
+    <module>app</module>
+    <module>small</module>
+    <module>integrations</module>
+    <module>flink</module>
+    <module>kotlin</module>
+  </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <kotlin.version>2.4.21</kotlin.version>
+    <!-- A daemon would outlive the check. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
   </properties>
-
-  <dependencies>
-    <dependency>
-      <groupId>dev.upsum</groupId>
-      <artifactId>upsum</artifactId>
-      <version>${upsum.version}</version>
-    </dependency>
-  </dependencies>
 
   <build>
     <plugins>

@@ -1,0 +1,6 @@
+module app {
+    requires dev.upsum;
+
+    opens consumer.keys to
+            dev.upsum;
+}

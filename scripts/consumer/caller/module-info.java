@@ -1,0 +1,4 @@
+module caller {
+    requires com.dynatrace.hash4j;
+    requires dev.upsum;
+}
