@@ -421,6 +421,9 @@
                 <excludes>
                   <exclude>dev.upsum.internal</exclude>
                 </excludes>
+                <!-- A public method that comes from a package-private class is seen only as its bridge. -->
+                <includeSynthetic>true</includeSynthetic>
+                <postAnalysisScript>${project.basedir}/scripts/api-exceptions.groovy</postAnalysisScript>
                 <onlyModified>true</onlyModified>
                 <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

@@ -1,0 +1,14 @@
+import japicmp.model.JApiCompatibilityChangeType
+
+// The changes that japicmp takes for breaks, though no user can tell. Each names its class and its reason. Remove them
+// when scripts/api-baseline moves past them.
+
+// AbstractAggregator was package-private, so no user could name it. Its public methods are still compared, as the
+// synthetic bridges that each aggregator had for them.
+jApiClasses.findAll { it.superclass.oldSuperclassName.orElse(null) == 'dev.upsum.AbstractAggregator' }.each {
+    it.superclass.compatibilityChanges.removeIf { change ->
+        change.type == JApiCompatibilityChangeType.SUPERCLASS_REMOVED
+    }
+}
+
+return jApiClasses
