@@ -28,6 +28,14 @@ final class MicrometerPage {
         slowest.bindTo(registry);
     }
 
+    static void forPromtool(MeterRegistry registry, Aggregator<String> latency) {
+        TopKeyMetrics.builder("latency", latency::snapshot)
+                .prometheusNames()
+                .refreshEvery(Duration.ofSeconds(15))
+                .build()
+                .bindTo(registry);
+    }
+
     static void recentTopKeys(MeterRegistry registry, TimeSeriesAggregator<String> byMinute) {
         TopKeyMetrics busiest = TopKeyMetrics.builder(
                         "recent", () -> byMinute.snapshot(Instant.now().minus(Duration.ofMinutes(5)), Instant.MAX))

@@ -2,6 +2,7 @@ package dev.upsum.micrometer;
 
 import dev.upsum.Statistics;
 import dev.upsum.Summary;
+import io.micrometer.core.instrument.Tags;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,8 +11,8 @@ import java.util.List;
 final class KeyGauges {
     private static final double[] DEFAULT_QUANTILES = {0.5, 0.9, 0.99};
 
-    /** One gauge's name and value; {@code quantile} is empty but for quantiles. */
-    record Reading(String name, String description, String quantile, double value) {}
+    /** One gauge's name and value, and the tags that it has beyond those of its key. */
+    record Reading(String name, String description, Tags tags, double value) {}
 
     private final MeterGroup meters;
     private volatile List<Reading> readings;
@@ -22,22 +23,20 @@ final class KeyGauges {
         for (int i = 0; i < first.size(); i++) {
             int index = i;
             Reading reading = first.get(i);
-            String[] tags =
-                    reading.quantile().isEmpty() ? new String[0] : new String[] {"quantile", reading.quantile()};
             meters.gauge(
                     reading.name(),
                     reading.description(),
                     () -> readings.get(index).value(),
-                    tags);
+                    reading.tags());
         }
     }
 
     /** Reads every statistic that the summary keeps. With no quantiles asked for, a few usual ones are read. */
-    static List<Reading> read(Summary summary, double[] askedQuantiles) {
+    static List<Reading> read(Summary summary, double[] askedQuantiles, GaugeNames names) {
         Statistics kept = summary.statistics();
         List<Reading> readings = new ArrayList<>();
-        readings.add(reading("count", "Events", (double) summary.count()));
-        readings.add(reading("sum", "Sum of the values", summary.sum()));
+        readings.add(reading(names.count, "Events", (double) summary.count()));
+        readings.add(reading(names.sum, "Sum of the values", summary.sum()));
         readings.add(reading("min", "Lowest value", summary.min()));
         readings.add(reading("max", "Highest value", summary.max()));
         readings.add(reading("mean", "Mean value", summary.mean()));
@@ -57,7 +56,7 @@ final class KeyGauges {
             double[] values = summary.quantiles(qs);
             for (int i = 0; i < qs.length; i++) {
                 String q = BigDecimal.valueOf(qs[i]).stripTrailingZeros().toPlainString();
-                readings.add(new Reading("upsum.top.quantile", "Value at a quantile, per top key", q, values[i]));
+                readings.add(reading(names.quantile, "Value at a quantile", values[i], names.quantileTag, q));
             }
         }
         return readings;
@@ -80,7 +79,7 @@ final class KeyGauges {
         return readings.stream().map(Reading::name).toList();
     }
 
-    private static Reading reading(String statistic, String description, double value) {
-        return new Reading("upsum.top." + statistic, description + ", per top key", "", value);
+    private static Reading reading(String statistic, String description, double value, String... tags) {
+        return new Reading("upsum.top." + statistic, description + ", per top key", Tags.of(tags), value);
     }
 }

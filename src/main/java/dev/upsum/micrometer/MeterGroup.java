@@ -22,7 +22,11 @@ final class MeterGroup {
         this.tags = tags;
     }
 
-    void gauge(String name, String description, Supplier<Number> value, String... moreTags) {
+    void gauge(String name, String description, Supplier<Number> value) {
+        gauge(name, description, value, Tags.empty());
+    }
+
+    void gauge(String name, String description, Supplier<Number> value, Tags moreTags) {
         meters.add(Gauge.builder(name, value)
                 .description(description)
                 .tags(tags.and(moreTags))

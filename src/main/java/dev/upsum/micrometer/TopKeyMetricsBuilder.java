@@ -27,6 +27,7 @@ public final class TopKeyMetricsBuilder<K> {
     private ToDoubleFunction<? super Summary> score = summary -> (double) summary.count();
     private Function<? super K, String> label = String::valueOf;
     private double[] quantiles = {};
+    private GaugeNames names = GaugeNames.DEFAULT;
     private @Nullable Duration period;
 
     TopKeyMetricsBuilder(String name, Supplier<Snapshot<K, Summary>> source) {
@@ -72,6 +73,16 @@ public final class TopKeyMetricsBuilder<K> {
     }
 
     /**
+     * Uses names that {@code promtool check metrics} accepts. Prometheus keeps the suffixes {@code _count} and {@code
+     * _sum} and the label {@code quantile} for its histograms and summaries, so those gauges become {@code
+     * upsum.top.events}, {@code upsum.top.sum.of.values} and {@code upsum.top.quantile.value}, tagged {@code q}.
+     */
+    public TopKeyMetricsBuilder<K> prometheusNames() {
+        this.names = GaugeNames.PROMETHEUS;
+        return this;
+    }
+
+    /**
      * Refreshes on a daemon thread, from the first {@code bindTo} until {@code close}. Without this no thread starts,
      * and you call {@link TopKeyMetrics#refresh()}.
      *
@@ -88,7 +99,7 @@ public final class TopKeyMetricsBuilder<K> {
 
     /** A binder with these settings. Later changes to this builder do not reach it. */
     public TopKeyMetrics build() {
-        return new TopKeyMetrics(name, ranking(source, n, score, label, quantiles), period);
+        return new TopKeyMetrics(name, ranking(source, n, score, label, quantiles, names), period);
     }
 
     private static <K> Supplier<Map<String, List<Reading>>> ranking(
@@ -96,7 +107,8 @@ public final class TopKeyMetricsBuilder<K> {
             int n,
             ToDoubleFunction<? super Summary> score,
             Function<? super K, String> label,
-            double[] quantiles) {
+            double[] quantiles,
+            GaugeNames names) {
         return () -> {
             Map<String, List<Reading>> top = new HashMap<>();
             Map<String, Integer> uses = new HashMap<>();
@@ -106,7 +118,7 @@ public final class TopKeyMetricsBuilder<K> {
                 while (top.containsKey(unique)) {
                     unique = text + " #" + (1 + uses.merge(text, 1, Integer::sum));
                 }
-                top.put(unique, KeyGauges.read(entry.getValue(), quantiles));
+                top.put(unique, KeyGauges.read(entry.getValue(), quantiles, names));
             }
             return top;
         };
