@@ -17,18 +17,25 @@ final class KeyGauges {
     private final MeterGroup meters;
     private volatile List<Reading> readings;
 
+    /** False unless every gauge is in the registry: an error can cut registering or removing short. */
+    private boolean complete;
+
     KeyGauges(MeterGroup meters, List<Reading> first) {
         this.meters = meters;
         this.readings = first;
-        for (int i = 0; i < first.size(); i++) {
+    }
+
+    void register() {
+        for (int i = 0; i < readings.size(); i++) {
             int index = i;
-            Reading reading = first.get(i);
+            Reading reading = readings.get(i);
             meters.gauge(
                     reading.name(),
                     reading.description(),
                     () -> readings.get(index).value(),
                     reading.tags());
         }
+        complete = true;
     }
 
     /** Reads every statistic that the summary keeps. With no quantiles asked for, a few usual ones are read. */
@@ -62,9 +69,9 @@ final class KeyGauges {
         return readings;
     }
 
-    /** Takes the new readings, unless they are of other statistics than these gauges stand for. */
+    /** Takes the new readings, unless a gauge is missing or they are of other statistics than these gauges stand for. */
     boolean update(List<Reading> next) {
-        if (!names(next).equals(names(readings))) {
+        if (!complete || !names(next).equals(names(readings))) {
             return false;
         }
         readings = next;
@@ -72,6 +79,7 @@ final class KeyGauges {
     }
 
     void remove() {
+        complete = false;
         meters.remove();
     }
 

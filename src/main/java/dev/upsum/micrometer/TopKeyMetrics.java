@@ -13,9 +13,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +34,7 @@ public final class TopKeyMetrics implements MeterBinder, AutoCloseable {
     private final Supplier<Map<String, List<Reading>>> top;
     private final @Nullable Duration period;
     private final Map<MeterRegistry, Map<String, KeyGauges>> bound = new HashMap<>();
-    private @Nullable ScheduledExecutorService timer;
+    private @Nullable Thread timer;
 
     TopKeyMetrics(String name, Supplier<Map<String, List<Reading>>> top, @Nullable Duration period) {
         this.tags = Tags.of("name", Labels.printable(name));
@@ -81,8 +80,9 @@ public final class TopKeyMetrics implements MeterBinder, AutoCloseable {
     @Override
     public synchronized void close() {
         if (timer != null) {
-            timer.shutdown();
+            Thread stopped = timer;
             timer = null;
+            LockSupport.unpark(stopped);
         }
         publish(Map.of());
         bound.clear();
@@ -99,30 +99,70 @@ public final class TopKeyMetrics implements MeterBinder, AutoCloseable {
                     gauges.remove(key);
                 }
             }
-            keys.forEach((key, readings) -> gauges.computeIfAbsent(
-                    key, entering -> new KeyGauges(new MeterGroup(registry, tags.and("key", entering)), readings)));
+            keys.forEach((key, readings) -> {
+                if (!gauges.containsKey(key)) {
+                    // Listed first, so that a later refresh can remove what a failed registration leaves.
+                    KeyGauges entering = new KeyGauges(new MeterGroup(registry, tags.and("key", key)), readings);
+                    gauges.put(key, entering);
+                    entering.register();
+                }
+            });
         });
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // refreshOnTimer catches what the future would report.
-    private ScheduledExecutorService startTimer(Duration period) {
-        ScheduledExecutorService executor = Executors.newSingleThreadScheduledExecutor(task -> {
-            Thread thread = new Thread(task, "upsum-top-keys");
-            thread.setDaemon(true);
-            return thread;
-        });
-        executor.scheduleWithFixedDelay(
-                this::refreshOnTimer, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
-        return executor;
+    // Not an executor, which allocates while it waits and drops a periodic task that throws.
+    private Thread startTimer(Duration period) {
+        long nanos = TimeUnit.MILLISECONDS.toNanos(period.toMillis());
+        Thread thread = new Thread(() -> runTimer(nanos), "upsum-top-keys");
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    private void runTimer(long periodNanos) {
+        while (true) {
+            try {
+                if (!awaitNextRefresh(periodNanos)) {
+                    return;
+                }
+                refreshOnTimer();
+            } catch (Throwable unreportable) {
+                // Reporting a failure failed too, as it does on a full heap. The next refresh starts afresh.
+            }
+        }
+    }
+
+    /** Allocates nothing. False once {@link #close()} has stopped this thread. */
+    private boolean awaitNextRefresh(long periodNanos) {
+        long start = System.nanoTime();
+        while (isTimer()) {
+            long left = periodNanos - (System.nanoTime() - start);
+            if (left <= 0) {
+                return true;
+            }
+            Thread.interrupted(); // Only close() stops the timer, and an interrupt left set would make it spin.
+            LockSupport.parkNanos(this, left);
+        }
+        return false;
+    }
+
+    private synchronized boolean isTimer() {
+        return Thread.currentThread().equals(timer);
     }
 
     // Nobody is there to catch a failure, and a gap in a chart misleads less than a value that has stopped moving.
     private synchronized void refreshOnTimer() {
         try {
             refresh();
-        } catch (RuntimeException | Error e) {
-            publish(Map.of());
-            LOG.log(Level.WARNING, "cannot refresh the top keys of " + tags + "; they are withdrawn until it works", e);
+        } catch (Throwable e) {
+            try {
+                publish(Map.of());
+            } finally {
+                LOG.log(
+                        Level.WARNING,
+                        "cannot refresh the top keys of " + tags + "; they are withdrawn until it works",
+                        e);
+            }
         }
     }
 }
