@@ -24,13 +24,13 @@ import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
  * Aggregates in two steps, so that a hot key does not land on one task: each task first aggregates its own events by
  * key, and only those partial states are shuffled and merged.
  *
- * <p>The first step keeps no events in checkpoints. It sends its partial states on before each checkpoint barrier, before
- * the watermark that closes their window, before it goes idle, at the end of input, and when it is full. Events from
- * different tasks, and from different slides of a sliding window, are combined in no fixed order.
+ * <p>The first step keeps no events in checkpoints. It sends its partial states on before each checkpoint barrier,
+ * before the watermark that closes their window, before it goes idle, at the end of input, and when it is full. Events
+ * from different tasks, and from different slides of a sliding window, are combined in no fixed order.
  *
  * <p>Flink does not wait for a task that has been idle until it catches up, yet its events count wherever {@code keyBy}
- * would count them. Such a task can delay a window's rows by about a second, and for session windows it sends each event
- * on alone.
+ * would count them. Such a task can delay a window's rows by about a second, and for session windows it sends each
+ * event on alone.
  *
  * <p>Not thread-safe; use it while building the job.
  *
@@ -121,8 +121,8 @@ public final class LocalGlobal<T, K> {
     }
 
     /**
-     * One row of key and result when every task of a bounded input has ended, or the job is stopped with {@code --drain}.
-     * Watermarks and idleness play no part.
+     * One row of key and result when every task of a bounded input has ended, or the job is stopped with {@code
+     * --drain}. Watermarks and idleness play no part.
      */
     public <R> SingleOutputStreamOperator<Tuple2<K, R>> totals(FlinkAggregate<T, R> aggregate) {
         return unwindowed(

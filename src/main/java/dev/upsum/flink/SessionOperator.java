@@ -48,8 +48,7 @@ final class SessionOperator<T, K> extends LocalOperator<T, K> {
             pieces.put(ownCopy(key), piece);
         }
         add(event, piece.partial);
-        // A claim would keep the piece on time, but not another task's late event that only this piece joins to a
-        // session.
+        // A claim is not enough here: another task's late event may need this piece to join it to an open session.
         if (mayBeIgnored() || isDue(window.getStart(), watermark())) {
             pieces.remove(key);
             send(key, piece);

@@ -44,14 +44,25 @@ final class SummaryRules<T> implements StateRules<T, Summary> {
         }
         Object id = idOf.apply(event);
         SummaryAccumulator accumulator = writable(state);
-        if (id == null && isWhole(value)) {
-            accumulator.offer(value.longValue());
-        } else if (id == null) {
-            accumulator.offer(value.doubleValue());
+        boolean whole = isWhole(value);
+        if (id == null) {
+            if (whole) {
+                accumulator.offer(value.longValue());
+            } else {
+                accumulator.offer(value.doubleValue());
+            }
         } else if (id instanceof CharSequence text) {
-            accumulator.offerWithId(value.doubleValue(), text);
+            if (whole) {
+                accumulator.offerWithId(value.longValue(), text);
+            } else {
+                accumulator.offerWithId(value.doubleValue(), text);
+            }
         } else if (id instanceof Number number && isWhole(number)) {
-            accumulator.offerWithId(value.doubleValue(), number.longValue());
+            if (whole) {
+                accumulator.offerWithId(value.longValue(), number.longValue());
+            } else {
+                accumulator.offerWithId(value.doubleValue(), number.longValue());
+            }
         } else {
             throw new IllegalArgumentException("an id must be a Long, an Integer or a CharSequence, but was a "
                     + id.getClass().getName() + "; pass its text, and count with Distinct.textIds()");

@@ -9,6 +9,7 @@ import dev.upsum.Aggregator;
 import dev.upsum.Distinct;
 import dev.upsum.Summary;
 import java.math.BigDecimal;
+import java.util.List;
 import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.junit.jupiter.api.Test;
@@ -21,6 +22,21 @@ class FlinkAggregateTest {
         assertThat(resultOf(numbers, 9007199254740993L, 2, (short) 1, (byte) 1).sumAsLong())
                 .isEqualTo(9007199254740997L);
         assertThat(resultOf(numbers, 0.5, 0.25f, new BigDecimal("1.125")).sum()).isEqualTo(1.875);
+    }
+
+    @Test
+    void wholeNumbersWithIdsOfEitherKindAreSummedExactly() {
+        FlinkAggregate<Number, Summary> longIds =
+                FlinkAggregate.summarizing(Aggregator.builder().distinct(Distinct.longIds()), n -> n, Number::intValue);
+        FlinkAggregate<Number, Summary> textIds =
+                FlinkAggregate.summarizing(Aggregator.builder().distinct(Distinct.textIds()), n -> n, Number::toString);
+
+        for (FlinkAggregate<Number, Summary> aggregate : List.of(longIds, textIds)) {
+            Summary summary = resultOf(aggregate, 9007199254740993L, 2);
+            assertThat(summary.sumAsLong()).isEqualTo(9007199254740995L);
+            assertThat(summary.distinctCount()).isEqualTo(2);
+            assertThat(resultOf(aggregate, 0.5, 2).sum()).isEqualTo(2.5);
+        }
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.upsum.flink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.upsum.Aggregator;
+import dev.upsum.Distinct;
 import dev.upsum.Summary;
 import java.time.Duration;
 import java.time.Instant;
@@ -107,6 +108,35 @@ class WindowsOnFlinkTest {
 
         assertValues(windows, sessions(event -> 11));
         assertThat(latestSums(totals)).isEqualTo(sumsOf(events));
+    }
+
+    @Test
+    void wholeNumbersWithIdsStayExactThroughEveryEntryPoint() throws Exception {
+        StreamExecutionEnvironment job = Cluster.job(2);
+        DataStream<Event> input =
+                new Feed(List.of(new Event("a", 1, 9007199254740993L, "x"), new Event("a", 2, 2, "y"))).in(job);
+        FlinkAggregate<Event, Summary> withIds =
+                FlinkAggregate.summarizing(Aggregator.builder().distinct(Distinct.textIds()), Event::value, Event::id);
+        var tens = TumblingEventTimeWindows.of(Duration.ofMillis(10));
+        var sessions = EventTimeSessionWindows.withGap(Duration.ofMillis(5));
+        List<List<Long>> sums = List.of(
+                Cluster.collect(withIds.inWindows(input.keyBy(Event::key), tens).map(row -> row.f3.sumAsLong())),
+                Cluster.collect(LocalGlobal.of("tens", input, Event::key)
+                        .inWindows(tens, withIds)
+                        .map(row -> row.f3.sumAsLong())),
+                Cluster.collect(LocalGlobal.of("sessions", input, Event::key)
+                        .inWindows(sessions, withIds)
+                        .map(row -> row.f3.sumAsLong())),
+                Cluster.collect(LocalGlobal.of("totals", input, Event::key)
+                        .totals(withIds)
+                        .map(row -> row.f1.sumAsLong())),
+                Cluster.collect(LocalGlobal.of("running", input, Event::key)
+                        .runningTotals(Duration.ofHours(1), withIds)
+                        .map(row -> row.f1.sumAsLong())));
+
+        CLUSTER.run(job);
+
+        assertThat(sums).allSatisfy(rows -> assertThat(rows).endsWith(9007199254740995L));
     }
 
     @Test
