@@ -8,7 +8,7 @@
   <version>0.1.0</version>
 
   <name>Upsum</name>
-  <description>Embeddable streaming aggregation for the JVM that never loses or double-counts an event.</description>
+  <description>Embeddable streaming aggregation for the JVM, with exactly-once flushing to PostgreSQL.</description>
   <licenses>
     <license>
       <name>Apache-2.0</name>

@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -11,9 +12,11 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs a test's {@code main} in a JVM of its own, for what needs a small heap or another process. */
 public final class ChildJvm {
+    private static volatile Object[] ballast;
+
     private ChildJvm() {}
 
-    /** Returns the last line that it printed, and fails the test unless it ends well within two minutes. */
+    /** Returns its standard output, which must be short, and fails the test unless it ends well within two minutes. */
     public static String run(int heapMegabytes, Class<?> main, String... arguments)
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(
@@ -24,20 +27,39 @@ public final class ChildJvm {
                 main.getName()));
         command.addAll(List.of(arguments));
         Path log = Files.createTempFile("upsum-child-", ".log");
-        Process child = new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile())
-                .start();
+        Process child = new ProcessBuilder(command).redirectError(log.toFile()).start();
         try {
             boolean ended = child.waitFor(2, TimeUnit.MINUTES);
-            List<String> lines = Files.readAllLines(log);
+
             assertThat(ended && child.exitValue() == 0)
-                    .as("%s ends well; it printed%n%s", main, String.join("\n", lines))
+                    .as("%s ends well; it printed%n%s", main, Files.readString(log))
                     .isTrue();
-            return lines.get(lines.size() - 1);
+            return new String(child.getInputStream().readAllBytes(), UTF_8).strip();
         } finally {
             child.destroyForcibly();
             Files.delete(log);
+        }
+    }
+
+    /** For the child: leaves no room for any object for this long, and then lets go. */
+    public static void fillHeapFor(long millis) throws InterruptedException {
+        Thread.sleep(1); // links the call while there is room
+        for (int length = 1 << 16; length > 0; length /= 2) {
+            fill(length);
+        }
+        Thread.sleep(millis);
+        ballast = null;
+    }
+
+    private static void fill(int length) {
+        try {
+            while (true) {
+                Object[] link = new Object[length];
+                link[0] = ballast;
+                ballast = link;
+            }
+        } catch (OutOfMemoryError expected) {
+            // The heap has no room left for arrays of this length.
         }
     }
 }

@@ -1,13 +1,17 @@
 package dev.upsum.examples.manual;
 
 import dev.upsum.Aggregator;
+import dev.upsum.AnyAggregator;
+import dev.upsum.Drainable;
 import dev.upsum.KeyCodec;
+import dev.upsum.Snapshot;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.Sink;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 
 /** The code in docs/flushing.md. */
 final class Flushing {
@@ -31,5 +35,31 @@ final class Flushing {
             byOrigin.write(batch.withSnapshot(batch.snapshot().rollUp(Route::origin)));
         };
         return both;
+    }
+
+    static void closeTogether(Flusher<?, ?> usage, Flusher<?, ?> latency) {
+        Flusher.closeAll(Duration.ofSeconds(20), usage, latency);
+    }
+
+    record Wrapper<K, V>(Drainable<K, V> delegate) implements Drainable<K, V> {
+        @Override
+        public Snapshot<K, V> snapshot() {
+            return delegate.snapshot();
+        }
+
+        @Override
+        public Snapshot<K, V> drain() {
+            return delegate.drain();
+        }
+
+        @Override
+        public void merge(Snapshot<K, V> partial) {
+            delegate.merge(partial);
+        }
+
+        @Override
+        public List<AnyAggregator<?, ?>> leaseTargets() {
+            return delegate.leaseTargets();
+        }
     }
 }

@@ -81,6 +81,10 @@ public final class HealthMetrics implements MeterBinder, AutoCloseable {
                     "Batches that the sink accepted",
                     () -> flusher.health().deliveredBatches());
             meters.counter(
+                    "upsum.flusher.set.aside.rows",
+                    "Rows that a store kept apart from its totals",
+                    () -> flusher.health().rowsSetAside());
+            meters.counter(
                     "upsum.flusher.failures",
                     "Failed attempts",
                     () -> flusher.health().failures());

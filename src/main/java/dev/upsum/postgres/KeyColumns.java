@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A field that PostgreSQL cannot hold is NULL in its own column, and written without loss in {@code escaped_key}. The
  * unique index covers a hash of that, so every key has a row of its own. The overflow is the row whose fields are all NULL
- * and whose {@code escaped_key} is {@code overflow}. All of this is the permanent format in docs/postgres.md.
+ * and whose {@code escaped_key} is {@code overflow}. All of this is the permanent format in docs/postgres-format.md.
  */
 final class KeyColumns<K> {
     static final String ESCAPED = "escaped_key";

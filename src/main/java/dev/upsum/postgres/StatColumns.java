@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The columns that hold a summary, and how they merge in SQL. No merge does arithmetic on floats, whose overflow
- * PostgreSQL would answer by failing the whole batch. All of this is the permanent format in docs/postgres.md.
+ * PostgreSQL would answer by failing the whole batch. All of this is the permanent format in docs/postgres-format.md.
  */
 final class StatColumns {
     private static final String FLOAT = "double precision";

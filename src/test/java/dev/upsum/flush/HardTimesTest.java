@@ -33,7 +33,6 @@ class HardTimesTest {
     private final ScriptedSink sink = new ScriptedSink();
 
     static final class FullHeap {
-        private static volatile Object[] ballast;
 
         private FullHeap() {}
 
@@ -46,29 +45,12 @@ class HardTimesTest {
             if (Boolean.parseBoolean(arguments[0])) {
                 flusher.flush();
             }
-            Thread.sleep(1);
-            for (int length = 1 << 16; length > 0; length /= 2) {
-                fill(length);
-            }
-            Thread.sleep(700);
-            ballast = null;
+            ChildJvm.fillHeapFor(700);
 
             counts.offer("a", 7);
             flusher.flush(Duration.ofSeconds(20));
             flusher.close();
             System.out.println(sink.acceptedSums() + " " + (flusher.health().failures() > 0));
-        }
-
-        private static void fill(int length) {
-            try {
-                while (true) {
-                    Object[] link = new Object[length];
-                    link[0] = ballast;
-                    ballast = link;
-                }
-            } catch (OutOfMemoryError expected) {
-                // The heap has no room left for arrays of this length.
-            }
         }
     }
 

@@ -8,14 +8,17 @@ import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.WhenFull;
+import dev.upsum.flush.Batch;
 import dev.upsum.flush.FlushException;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.Sink;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -103,6 +106,28 @@ class HealthMetricsTest {
                     .containsEntry("upsum_flusher_delivered_batches_total", 1.0);
             assertThat(recovered.get("upsum_flusher_failures_total")).isPositive();
             assertThat(recovered.get("upsum_flusher_last_success_age_seconds")).isBetween(0.0, secondsSinceRecovery);
+        }
+    }
+
+    @Test
+    void theRowsThatAStoreSetsAsideAreCounted() {
+        Aggregator<String> counts = Aggregator.builder().build();
+        Sink<String, Summary> store = new Sink<>() {
+            @Override
+            public void write(Batch<String, Summary> batch) {
+                batch.noteSetAside(this, batch.snapshot().size());
+            }
+        };
+        SimpleMeterRegistry meters = new SimpleMeterRegistry();
+        try (Flusher<String, Summary> flusher = Flusher.builder(counts, store).start()) {
+            HealthMetrics.ofFlusher("counts", flusher).bindTo(meters);
+            List.of("a", "b").forEach(counts::increment);
+            flusher.flush();
+
+            assertThat(meters.get("upsum.flusher.set.aside.rows")
+                            .functionCounter()
+                            .count())
+                    .isEqualTo(2);
         }
     }
 }

@@ -2,10 +2,10 @@ package dev.upsum.micrometer;
 
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.upsum.Aggregator;
 import dev.upsum.Distinct;
+import dev.upsum.Prerequisites;
 import dev.upsum.Summary;
 import dev.upsum.flush.Flusher;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -121,7 +121,7 @@ class PromtoolTest {
                 .filter(Files::isExecutable)
                 .findFirst();
         String reason = "promtool is missing; put it on the PATH, or on Debian run scripts/install-promtool";
-        assumeTrue(program.isPresent() || "true".equals(System.getenv("CI")), reason);
-        return program.orElseThrow(() -> new AssertionError(reason));
+        Prerequisites.require(program.isPresent(), reason);
+        return program.orElseThrow();
     }
 }

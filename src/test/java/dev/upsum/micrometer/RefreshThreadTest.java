@@ -4,20 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.upsum.Aggregator;
+import dev.upsum.ChildJvm;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Whatever is thrown at a refresh, a later one publishes the truth. */
 @Timeout(30)
@@ -117,31 +114,12 @@ class RefreshThreadTest {
     }
 
     @Test
-    void itSurvivesAFullHeap(@TempDir Path directory) throws Exception {
-        Path output = directory.resolve("output");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx32m",
-                        "-XX:+UseSerialGC",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        FullHeap.class.getName())
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            boolean recovered = child.waitFor(25, TimeUnit.SECONDS) && child.exitValue() == 0;
-            assertThat(recovered)
-                    .as("the gauges moved again; the output:%n%s", Files.readString(output))
-                    .isTrue();
-        } finally {
-            child.destroyForcibly();
-        }
+    void itSurvivesAFullHeap() throws Exception {
+        assertThat(ChildJvm.run(32, FullHeap.class)).isEqualTo("the gauges moved again");
     }
 
     /** Fills the heap for a second, lets go, and ends once a later event is published. */
     static final class FullHeap {
-        static Object[] ballast;
 
         private FullHeap() {}
 
@@ -154,28 +132,11 @@ class RefreshThreadTest {
                     .bindTo(registry);
             orders.offer("a", 1);
             awaitSum(registry, 1);
-            Thread.sleep(1); // Links the call while there is room.
-
-            for (int size = 1 << 16; size > 0; size /= 4) {
-                fill(size);
-            }
-            Thread.sleep(1_000);
-            ballast = null;
+            ChildJvm.fillHeapFor(1_000);
 
             orders.offer("a", 1);
             awaitSum(registry, 2);
-        }
-
-        private static void fill(int size) {
-            try {
-                while (true) {
-                    Object[] next = new Object[size];
-                    next[0] = ballast;
-                    ballast = next;
-                }
-            } catch (OutOfMemoryError expected) {
-                // No array of this size fits any more.
-            }
+            System.out.println("the gauges moved again");
         }
     }
 

@@ -76,7 +76,7 @@ class LiveTotalsTest {
         PostgresStore<String> store = store(database.dataSource, "t");
         PostgresStore<String> other = store(database.dataSource, "other");
         try (Flusher<String, Summary> flusher =
-                manual(counts, wrapped ? store::write : store).start()) {
+                manual(counts, wrapped ? batch -> store.write(batch) : store).start()) {
             if (!wrapped) {
                 assertThatIllegalArgumentException().isThrownBy(() -> other.storedPlusLocal("a", flusher));
             }

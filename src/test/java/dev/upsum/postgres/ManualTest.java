@@ -25,9 +25,9 @@ import org.junit.jupiter.api.Test;
 /** What docs/postgres.md tells people to run. */
 class ManualTest {
     /** The one statement in the page's running text that holds these words. */
-    static String statementWith(String words) throws IOException {
+    static String statementWith(String page, String words) throws IOException {
         List<String> found = Pattern.compile("`([^`\n]+)`")
-                .matcher(Files.readString(Path.of("docs", "postgres.md")))
+                .matcher(Files.readString(Path.of("docs", page)))
                 .results()
                 .map(code -> code.group(1))
                 .filter(code -> code.contains(words))
@@ -118,7 +118,8 @@ class ManualTest {
         List.of(0.015, 0.015, 0.015).forEach(cost -> costs.offer("a", cost));
         Batches.store(database.dataSource, "t").write(Batch.of(costs.drain()));
 
-        assertThat(database.value("SELECT " + statementWith("round(round(") + ", round(0.015 * 3, 2) FROM t"))
+        assertThat(database.value(
+                        "SELECT " + statementWith("postgres.md", "round(round(") + ", round(0.015 * 3, 2) FROM t"))
                 .isEqualTo("0.05|0.05");
     }
 

@@ -98,7 +98,7 @@ class ReplicationTest {
         replica.awaitTrue(
                 "SELECT apply_error_count > 0 FROM pg_stat_subscription_stats WHERE subname = '" + name + "'");
 
-        replica.execute(ManualTest.statementWith("TYPE bytea"));
+        replica.execute(ManualTest.statementWith("postgres-operations.md", "TYPE bytea"));
 
         assertReplicated(store);
     }

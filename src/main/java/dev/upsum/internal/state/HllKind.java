@@ -52,7 +52,7 @@ public final class HllKind implements SketchKind {
 
     /** SQL's {@code hll_hash_text}, in a UTF-8 database. */
     public static long hashText(CharSequence id) {
-        return TextHash.of(id);
+        return Murmur3.of(id);
     }
 
     /** SQL's {@code hll_hash_bytea}, of the first {@code length} bytes. */
@@ -167,55 +167,5 @@ public final class HllKind implements SketchKind {
     @Override
     public String toString() {
         return settings.toString();
-    }
-
-    /** The first 64 bits of MurmurHash3 x64 128, seed 0. Not hash4j's, which a module path may leave unresolved. */
-    private static final class Murmur3 {
-        private static final long C1 = 0x87c37b91114253d5L;
-        private static final long C2 = 0x4cf5ad432745937fL;
-
-        static long of(byte[] bytes, int length) {
-            long h1 = 0;
-            long h2 = 0;
-            int at = 0;
-            for (; length - at >= 16; at += 16) {
-                h1 = (Long.rotateLeft(h1 ^ mixFirst(word(bytes, at, 8)), 27) + h2) * 5 + 0x52dce729;
-                h2 = (Long.rotateLeft(h2 ^ mixSecond(word(bytes, at + 8, 8)), 31) + h1) * 5 + 0x38495ab5;
-            }
-            int left = length - at;
-            return finish(h1, h2, word(bytes, at, Math.min(left, 8)), word(bytes, at + 8, left - 8), length);
-        }
-
-        /** Takes in the two words of the last, partial block. */
-        static long finish(long h1, long h2, long first, long second, int length) {
-            long low = h1 ^ mixFirst(first) ^ length;
-            long high = h2 ^ mixSecond(second) ^ length;
-            low += high;
-            high += low;
-            return avalanche(low) + avalanche(high);
-        }
-
-        /** Little-endian, and 0 if {@code count} is not positive. */
-        private static long word(byte[] bytes, int from, int count) {
-            long word = 0;
-            for (int i = 0; i < count; i++) {
-                word |= (bytes[from + i] & 0xFFL) << (Byte.SIZE * i);
-            }
-            return word;
-        }
-
-        private static long mixFirst(long word) {
-            return Long.rotateLeft(word * C1, 31) * C2;
-        }
-
-        private static long mixSecond(long word) {
-            return Long.rotateLeft(word * C2, 33) * C1;
-        }
-
-        private static long avalanche(long h) {
-            long mixed = (h ^ (h >>> 33)) * 0xff51afd7ed558ccdL;
-            mixed = (mixed ^ (mixed >>> 33)) * 0xc4ceb9fe1a85ec53L;
-            return mixed ^ (mixed >>> 33);
-        }
     }
 }

@@ -1,15 +1,28 @@
 package dev.upsum.internal.state;
 
 /**
- * The first 64 bits of MurmurHash3 x64 128, seed 0, over a text's UTF-8 bytes. hash4j gives the same answer, but
- * allocates a stream for each text. An unpaired surrogate is a question mark, as it is when JDBC sends it.
+ * The first 64 bits of MurmurHash3 x64 128, seed 0. Not hash4j's, which allocates a stream for each text, and which a module
+ * path may leave unresolved.
  */
-final class TextHash {
+final class Murmur3 {
     private static final long C1 = 0x87c37b91114253d5L;
     private static final long C2 = 0x4cf5ad432745937fL;
 
-    private TextHash() {}
+    private Murmur3() {}
 
+    static long of(byte[] bytes, int length) {
+        long h1 = 0;
+        long h2 = 0;
+        int at = 0;
+        for (; length - at >= 16; at += 16) {
+            h1 = nextFirst(h1, h2, word(bytes, at, 8));
+            h2 = nextSecond(h1, h2, word(bytes, at + 8, 8));
+        }
+        int left = length - at;
+        return finish(h1, h2, word(bytes, at, Math.min(left, 8)), word(bytes, at + 8, left - 8), length);
+    }
+
+    /** Of a text's UTF-8 bytes. An unpaired surrogate is a question mark, as it is when JDBC sends it. */
     static long of(CharSequence text) {
         long h1 = 0;
         long h2 = 0;
@@ -27,8 +40,8 @@ final class TextHash {
                 word |= (bytes & 0xFFL) << (Byte.SIZE * (length & 7));
                 if ((++length & 7) == 0) {
                     if ((length & 15) == 0) {
-                        h1 = (Long.rotateLeft(h1 ^ mixFirst(firstWord), 27) + h2) * 5 + 0x52dce729;
-                        h2 = (Long.rotateLeft(h2 ^ mixSecond(word), 31) + h1) * 5 + 0x38495ab5;
+                        h1 = nextFirst(h1, h2, firstWord);
+                        h2 = nextSecond(h1, h2, word);
                     }
                     firstWord = word;
                     word = 0;
@@ -36,12 +49,7 @@ final class TextHash {
                 bytes >>>= Byte.SIZE;
             } while (bytes != 0);
         }
-        boolean tailHasTwoWords = (length & 15) >= 8;
-        h1 ^= mixFirst(tailHasTwoWords ? firstWord : word) ^ length;
-        h2 ^= mixSecond(tailHasTwoWords ? word : 0) ^ length;
-        h1 += h2;
-        h2 += h1;
-        return avalanche(h1) + avalanche(h2);
+        return (length & 15) >= 8 ? finish(h1, h2, firstWord, word, length) : finish(h1, h2, word, 0, length);
     }
 
     /** The bytes of a code point past ASCII, the first one lowest. None of them is zero. */
@@ -57,6 +65,32 @@ final class TextHash {
             rest >>>= 6;
         }
         return bytes | ((0xFF80 >>> continuations) & 0xFF) | rest;
+    }
+
+    /** Takes in the two words of the last, partial block. */
+    static long finish(long h1, long h2, long first, long second, long length) {
+        long low = h1 ^ mixFirst(first) ^ length;
+        long high = h2 ^ mixSecond(second) ^ length;
+        low += high;
+        high += low;
+        return avalanche(low) + avalanche(high);
+    }
+
+    /** Little-endian, and 0 if {@code count} is not positive. */
+    private static long word(byte[] bytes, int from, int count) {
+        long word = 0;
+        for (int i = 0; i < count; i++) {
+            word |= (bytes[from + i] & 0xFFL) << (Byte.SIZE * i);
+        }
+        return word;
+    }
+
+    private static long nextFirst(long h1, long h2, long word) {
+        return (Long.rotateLeft(h1 ^ mixFirst(word), 27) + h2) * 5 + 0x52dce729;
+    }
+
+    private static long nextSecond(long h1, long h2, long word) {
+        return (Long.rotateLeft(h2 ^ mixSecond(word), 31) + h1) * 5 + 0x38495ab5;
     }
 
     private static long mixFirst(long word) {
