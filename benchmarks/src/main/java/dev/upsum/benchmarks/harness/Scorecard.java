@@ -3,9 +3,9 @@ package dev.upsum.benchmarks.harness;
 import java.util.List;
 import java.util.concurrent.Callable;
 
-/** The usual table: Upsum, what it is compared with, the ratio, the target and the verdict. */
+/** The usual table: Upsum, what it is compared with, and the ratio. How that meets its target goes to the console. */
 public final class Scorecard {
-    static final List<String> HEADERS = List.of("Workload", "Upsum", "Compared with", "Ratio", "Target", "Result");
+    static final List<String> HEADERS = List.of("Workload", "Upsum", "Compared with", "Ratio");
 
     private final Table table;
 
@@ -17,7 +17,8 @@ public final class Scorecard {
     public Scorecard ratio(String label, Target target, Callable<Comparison> measurement) throws Exception {
         table.row(label, () -> {
             Comparison comparison = measurement.call();
-            return cells(comparison, target, comparison.ratio());
+            judge(label, target, comparison.ratio());
+            return cells(comparison);
         });
         return this;
     }
@@ -26,7 +27,8 @@ public final class Scorecard {
     public Scorecard figureBesidePeer(String label, Target target, Callable<Comparison> measurement) throws Exception {
         table.row(label, () -> {
             Comparison comparison = measurement.call();
-            return cells(comparison, target, comparison.upsum());
+            judge(label, target, comparison.upsum());
+            return cells(comparison);
         });
         return this;
     }
@@ -35,17 +37,18 @@ public final class Scorecard {
     public Scorecard figure(String label, Target target, Callable<Score> measurement) throws Exception {
         table.row(label, () -> {
             Score score = measurement.call();
-            return List.of(score, "", "", target.describe(score.unit()), target.verdict(score));
+            judge(label, target, score);
+            return List.of(score, "", "");
         });
         return this;
     }
 
-    private static List<?> cells(Comparison comparison, Target target, Score judged) {
-        return List.of(
-                comparison.upsum(),
-                comparison.peer().name() + ": " + comparison.peer(),
-                comparison.ratio(),
-                target.describe(judged.unit()),
-                target.verdict(judged));
+    private static void judge(String label, Target target, Score judged) {
+        System.out.println(
+                label + ": " + judged + "; target " + target.describe(judged.unit()) + " " + target.verdict(judged));
+    }
+
+    private static List<?> cells(Comparison comparison) {
+        return List.of(comparison.upsum(), comparison.peer().name() + ": " + comparison.peer(), comparison.ratio());
     }
 }
