@@ -14,7 +14,11 @@ final class ArrayKeyWarning implements Consumer<Object> {
     private static final ClassValue<Boolean> COMPARES_ARRAYS = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            return comparesArrays(type, new HashSet<>());
+            try {
+                return comparesArrays(type, new HashSet<>());
+            } catch (LinkageError namesAnAbsentClass) {
+                return false;
+            }
         }
     };
 

@@ -25,14 +25,25 @@ final class BucketLabels {
         return width == 0 ? null : AT_LEAST + Duration.ofMillis(width);
     }
 
-    /** The label of two snapshots combined, which are refused unless one fits the other. */
-    static @Nullable String combined(@Nullable String left, @Nullable String right) {
+    /** The label of two snapshots combined. Only two that each know their exact buckets can be refused. */
+    static @Nullable String combined(Snapshot<?, ?> one, Snapshot<?, ?> other) {
+        String left = one.buckets;
+        String right = other.buckets;
         if (left == null || right == null) {
             return left == null ? right : left;
+        } else if (isExact(left) && isExact(right)) {
+            requireFit(right, left);
+            return left;
         }
-        boolean leftDecides = isExact(left) || (!isExact(right) && width(left) >= width(right));
-        requireFit(leftDecides ? right : left, leftDecides ? left : right);
-        return leftDecides ? left : right;
+        String longer = width(left) >= width(right) ? left : right;
+        String exact = isExact(left) ? left : right;
+        Snapshot<?, ?> rolledUp = isExact(left) ? other : one;
+        boolean fits = isExact(exact)
+                && width(exact) == width(longer)
+                && parse(exact)
+                        .filter(buckets -> buckets.strayStart(rolledUp) == null)
+                        .isPresent();
+        return fits ? exact : rolledUp(longer);
     }
 
     static void requireFit(@Nullable String label, @Nullable String into) {

@@ -76,13 +76,18 @@ final class BulkOffer {
     }
 
     private void rehearse(Object[] keys) {
+        int first = from;
+        while (first < to && !KeyRehearsal.isNeededFor(keys[first])) {
+            first++;
+        }
+        if (first == to) {
+            return;
+        }
         Table table = intake.engine.existingTable(millis);
+        // New keys will be compared with each other too.
         Set<Object> added = null;
         for (int i = from; i < to; i++) {
-            if (KeyRehearsal.isNeededFor(keys[i])
-                    && Double.isFinite(values[i])
-                    && !KeyRehearsal.lookUp(table, keys[i])) {
-                // New keys will be compared with each other too.
+            if (Double.isFinite(values[i]) && !KeyRehearsal.lookUp(table, keys[i])) {
                 added = added == null ? new HashSet<>() : added;
                 added.add(keys[i]);
             }

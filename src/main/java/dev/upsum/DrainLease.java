@@ -2,6 +2,7 @@ package dev.upsum;
 
 import static java.lang.System.Logger.Level.WARNING;
 
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -61,13 +62,15 @@ public final class DrainLease<K, V> implements AutoCloseable {
      * @throws IllegalStateException if the lease is closed
      */
     public Snapshot<K, V> drain() {
-        return asHolder(() -> {
-            if (closed) {
-                throw new IllegalStateException(
-                        "this lease is closed; acquire another, or drain the aggregator itself");
-            }
-            return source.drain();
-        });
+        return asHolder(
+                () -> {
+                    if (closed) {
+                        throw new IllegalStateException(
+                                "this lease is closed; acquire another, or drain the aggregator itself");
+                    }
+                    return source.drain();
+                },
+                Proxy.isProxyClass(source.getClass()));
     }
 
     /** Says that all drains so far are safely stored, so that what the aggregator retains of them may expire. */
@@ -89,7 +92,7 @@ public final class DrainLease<K, V> implements AutoCloseable {
         } else if (source instanceof AnyAggregator<K, V> aggregator) {
             return Engine.of(aggregator).read(key, false);
         }
-        Snapshot<K, V> all = asHolder(source::snapshot);
+        Snapshot<K, V> all = asHolder(source::snapshot, false);
         V result = all.asMap().get(key);
         return result == null ? all.algebra.finish(all.algebra.format.newRow()) : result;
     }
@@ -103,22 +106,27 @@ public final class DrainLease<K, V> implements AutoCloseable {
         return keys;
     }
 
-    /** The call goes through the source, as a wrapper may change what it drains. The engines know us by our thread. */
-    private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call) {
+    /**
+     * The call goes through the source, as a wrapper may change what it drains. The engines know us by our thread.
+     *
+     * @param anyThread for a dynamic proxy, which forwards the lease without knowing, and may call on another thread
+     */
+    private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call, boolean anyThread) {
         calling.lock();
         try {
-            setHolder(Thread.currentThread());
+            setHolder(Thread.currentThread(), anyThread);
             return call.get();
         } finally {
-            setHolder(null);
+            setHolder(null, false);
             calling.unlock();
         }
     }
 
-    private void setHolder(@Nullable Thread thread) {
+    private void setHolder(@Nullable Thread thread, boolean anyThread) {
         // By index: an iterator could fail for want of memory, and lose the drain that has just returned.
         for (int i = 0; i < engines.size() && !closed; i++) {
             engines.get(i).leaseHolder = thread;
+            engines.get(i).anyThreadMayDrain = anyThread;
         }
     }
 

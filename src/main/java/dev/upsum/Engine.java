@@ -47,6 +47,8 @@ final class Engine<K, V> {
     /** The thread on which the lease is calling its source at this moment. */
     volatile @Nullable Thread leaseHolder;
 
+    volatile boolean anyThreadMayDrain;
+
     /** With {@link WhenFull#REJECT}, held to add or take away keys, so that a batch can check for room beforehand. */
     private final ReentrantLock admitting = new ReentrantLock();
 
@@ -281,7 +283,7 @@ final class Engine<K, V> {
     Snapshot<K, V> drain() {
         draining.lock();
         try {
-            if (leased && !isCalledByLease()) {
+            if (leased && !isCalledByLease() && !anyThreadMayDrain) {
                 throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
                         + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
             }

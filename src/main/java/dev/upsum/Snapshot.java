@@ -137,7 +137,7 @@ public final class Snapshot<K, V> {
      */
     public Snapshot<K, V> combine(Snapshot<K, V> other) {
         algebra.requireMatch(other.algebra);
-        String label = BucketLabels.combined(buckets, other.buckets);
+        String label = BucketLabels.combined(this, other);
         Grouping<K> both = new Grouping<>(algebra.format);
         addTo(both, Function.identity());
         other.addTo(both, Function.identity());

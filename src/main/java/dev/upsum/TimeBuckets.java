@@ -110,16 +110,26 @@ public final class TimeBuckets {
     }
 
     void requireStarts(Snapshot<?, ?> snapshot) {
+        Instant stray = strayStart(snapshot);
+        if (stray != null) {
+            throw new IllegalArgumentException("no bucket of [" + label() + "] starts at " + stray
+                    + "; rollUp the snapshot with TimeBuckets.startOf first");
+        }
+    }
+
+    /** A start in the snapshot at which none of these buckets starts, if there is one. */
+    @Nullable
+    Instant strayStart(Snapshot<?, ?> snapshot) {
         Instant checked = null;
         for (Object key : snapshot.keys) {
             if (key instanceof Bucket<?> bucket && !bucket.start().equals(checked)) {
                 checked = bucket.start();
                 if (!startOf(checked).equals(checked)) {
-                    throw new IllegalArgumentException("no bucket of [" + label() + "] starts at " + checked
-                            + "; rollUp the snapshot with TimeBuckets.startOf first");
+                    return checked;
                 }
             }
         }
+        return null;
     }
 
     /**

@@ -43,13 +43,12 @@ class BucketsOfSnapshotsTest {
                 days.partition(1, KeyCodec.bucketed(KeyCodec.strings())).get(0),
                 days.combine(regrouped(MINUTES)),
                 regrouped(MINUTES).combine(days),
+                days.combine(minutes.snapshot()),
+                minutes.snapshot().combine(days),
                 Snapshot.of(days.asMap(), days.overflow()).combine(days))) {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> minutes.merge(travelled))
                     .withMessageContaining("finer");
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> minutes.snapshot().combine(travelled));
-            assertThatIllegalArgumentException().isThrownBy(() -> travelled.combine(minutes.snapshot()));
         }
         assertThat(minutes.snapshot()).isEqualTo(oneEventIn(MINUTES).snapshot());
     }
@@ -117,5 +116,26 @@ class BucketsOfSnapshotsTest {
                 .isThrownBy(() -> oneEventIn(TimeBuckets.days(ZoneId.of("Europe/Kyiv")))
                         .merge(oneEventIn(TimeBuckets.days(ZoneId.of("Europe/Athens")))
                                 .drain()));
+    }
+
+    @Test
+    void regroupedDaysAndMinutesCombineOnTheirWayToDays() {
+        TimeSeriesAggregator<String> days = oneEventIn(DAYS);
+
+        days.merge(regrouped(DAYS)
+                .combine(oneEventIn(MINUTES).drain())
+                .rollUp(bucket -> new Bucket<>("a", DAYS.startOf(bucket.start()))));
+
+        assertThat(days.get("a").count()).isEqualTo(3);
+    }
+
+    @Test
+    void daysCombinedWithARollUpAreKnownAsDaysOnlyIfEveryStartIsADays() {
+        Snapshot<Bucket<String>, Summary> days = oneEventIn(DAYS).drain();
+        Snapshot<Bucket<String>, Summary> mixed =
+                days.combine(regrouped(MINUTES).rollUp(bucket -> new Bucket<>("a", MIDNIGHT.plusSeconds(60))));
+
+        assertThat(SummaryParts.timeBuckets(days.combine(regrouped(MINUTES)))).contains("Days in Z");
+        assertThatIllegalArgumentException().isThrownBy(() -> SummaryParts.requireTimeBuckets(mixed, DAYS));
     }
 }

@@ -3,6 +3,8 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -76,6 +78,50 @@ class FaultyKeysTest {
         faulty.equalsThrows = false;
         plain.offerAll(keys, values, 0, keys.length);
         assertThat(plain.snapshot().total().count()).isEqualTo(keys.length + 1);
+    }
+
+    @Test
+    void norDoesABatchWhoseKeyThrowsOnMeetingAStringOfTheSameBatch() {
+        Key faulty = new Key("a".hashCode());
+        faulty.equalsThrows = true;
+        Aggregator<Object> mixed = Aggregator.builder().build();
+
+        assertThatThrownBy(() -> mixed.offerAll(new Object[] {"a", "b", faulty}, new double[3], 0, 3))
+                .hasMessage("equals");
+
+        assertThat(mixed.size()).isZero();
+    }
+
+    /** Public, for a class loader that lacks {@link Absent}. */
+    public record WithOptionalDependency(String name) {
+        public Absent convert() {
+            return new Absent();
+        }
+    }
+
+    private static final class Absent {}
+
+    @Test
+    void aRecordThatNamesAnAbsentClassIsAnOrdinaryKey() throws Exception {
+        URL tests = FaultyKeysTest.class.getProtectionDomain().getCodeSource().getLocation();
+        try (URLClassLoader loader = new URLClassLoader(new URL[] {tests}, ClassLoader.getPlatformClassLoader()) {
+            @Override
+            protected Class<?> findClass(String name) throws ClassNotFoundException {
+                if (name.equals(Absent.class.getName())) {
+                    throw new ClassNotFoundException(name);
+                }
+                return super.findClass(name);
+            }
+        }) {
+            Object key = loader.loadClass(WithOptionalDependency.class.getName())
+                    .getConstructor(String.class)
+                    .newInstance("a");
+            Aggregator<Object> plain = Aggregator.builder().build();
+
+            plain.increment(key);
+
+            assertThat(plain.get(key).count()).isEqualTo(1);
+        }
     }
 
     @SuppressWarnings("ArrayRecordComponent")

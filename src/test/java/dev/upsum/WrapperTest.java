@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.upsum.flush.Flusher;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
@@ -117,5 +120,24 @@ class WrapperTest {
             assertThat(shards.get(0).drain().size()).isZero();
             assertThat(taken.drain().size()).isZero();
         }
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void aProxyThatForwardsTheLeaseUnaskedMayStillDrainOnAnotherThread() {
+        Aggregator<String> counts = Aggregator.builder().build();
+        InvocationHandler elsewhere = (proxy, method, arguments) -> {
+            FutureTask<Object> call = new FutureTask<>(() -> method.invoke(counts, arguments));
+            new Thread(call).start();
+            return call.get();
+        };
+        counts.offer("a", 3);
+
+        try (Flusher<String, Summary> flusher = flush((Drainable<String, Summary>)
+                Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Drainable.class}, elsewhere))) {
+            flusher.flush();
+            assertThatIllegalStateException().isThrownBy(counts::drain);
+        }
+        assertThat(delivered).hasValue(3);
     }
 }

@@ -3,7 +3,7 @@ package dev.upsum.flink;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
-import java.util.List;
+import java.util.Collections;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -64,12 +64,15 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
     @Override
     public final void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
-        if (CheckpointingOptions.isUnalignedCheckpointEnabled(
-                getContainingTask().getJobConfiguration())) {
-            wasIdle = context.getOperatorStateStore()
+        boolean unaligned = CheckpointingOptions.isUnalignedCheckpointEnabled(
+                getContainingTask().getJobConfiguration());
+        if (unaligned
+                || context.getOperatorStateStore().getRegisteredStateNames().contains(IDLE_STATE_NAME)) {
+            ListState<Boolean> stored = context.getOperatorStateStore()
                     .getListState(new ListStateDescriptor<>(IDLE_STATE_NAME, Types.BOOLEAN));
-            mayBeIgnored = wasIdle.get().iterator().hasNext();
-            wasIdle.clear();
+            mayBeIgnored = stored.get().iterator().hasNext();
+            stored.clear();
+            wasIdle = unaligned ? stored : null;
         }
     }
 
@@ -98,7 +101,11 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
             // A task that is alone has no other to fall behind.
             mayBeIgnored |= getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks() > 1;
             if (wasIdle != null && mayBeIgnored) {
-                wasIdle.update(List.of(true));
+                // A rescale deals the entries out, so there is one for every task that there can be. Union state would
+                // do
+                // that too, but fails checkpoints once some tasks have ended.
+                wasIdle.update(
+                        Collections.nCopies(getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks(), true));
             }
         }
         super.processWatermarkStatus(status);

@@ -157,9 +157,9 @@ class IdleTasksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"tumbling", "sessions"})
-    void idlenessThatACheckpointCaughtInTheNetworkLosesNoEventAfterARestore(String windows, @TempDir Path directory)
-            throws Exception {
+    @CsvSource({"tumbling, 2, true", "sessions, 2, true", "tumbling, 3, true", "tumbling, 2, false"})
+    void idlenessThatACheckpointCaughtInTheNetworkLosesNoEventAfterARestore(
+            String windows, int tasks, String stillUnaligned, @TempDir Path directory) throws Exception {
         Map<String, String> settings = new HashMap<>(Map.of(
                 "execution.checkpointing.interval", "1 h",
                 "execution.checkpointing.dir", directory.toUri().toString(),
@@ -180,13 +180,17 @@ class IdleTasksTest {
 
         settings.remove("execution.buffer-timeout.interval");
         settings.put("execution.state-recovery.path", checkpoint);
-        input = new Lockstep(2);
+        settings.put("execution.checkpointing.unaligned.enabled", stillUnaligned);
+        input = new Lockstep(tasks);
         job = Lockstep.job(settings);
         List<String> rows = input.watch(localGlobal(windows).apply(input.in(job)));
         id = CLUSTER.start(job);
         input.awaitArrival();
         input.awaitArrival();
         input.play("1 a 6", "0 mark 20");
+        if (tasks == 3) {
+            input.play("2 mark 20");
+        }
         input.end();
         CLUSTER.await(id);
 

@@ -19,6 +19,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
@@ -119,5 +120,25 @@ class SpoolDirectoryTest {
         }
 
         assertThatNoException().isThrownBy(() -> AtomicFile.syncDirectory(refusing));
+    }
+
+    @Test
+    void anInterruptedThreadCanStartAFlusherAndStaysInterrupted() {
+        Thread.currentThread().interrupt();
+        try {
+            assertThat(Rival.tryToStart(directory.resolve("new").toString())).isEqualTo("started");
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+    }
+
+    @Test
+    void restoringTheSystemPropertiesLeavesNoLockBehind() {
+        Flusher<String, Summary> first = Rival.start(directory);
+        Properties saved = (Properties) System.getProperties().clone();
+        first.close();
+        System.setProperties(saved);
+
+        assertThat(Rival.tryToStart(directory.toString())).isEqualTo("started");
     }
 }

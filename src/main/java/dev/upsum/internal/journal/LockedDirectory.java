@@ -1,6 +1,7 @@
 package dev.upsum.internal.journal;
 
 import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.upsum.internal.io.AtomicFile;
@@ -17,16 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A directory that survives a power cut, and has one owner among all processes and class loaders. */
 public final class LockedDirectory implements Closeable {
-    /*
-     * Closing any channel to a file drops all of the process's POSIX locks on it, so a second owner in this JVM must be
-     * turned away before it opens one. The system properties are the one map that every class loader shares.
-     */
-    private static final String CLAIM_PREFIX = "dev.upsum.locked.";
-
-    /** Channels to files that this JVM has locked with no claim, as 0.1.0 does. Kept from the collector, which would close them. */
+    /** Channels to files that this JVM has locked with no guard, as 0.1.0 does. Kept from the collector, which would close them. */
     private static final List<FileChannel> NEVER_CLOSED = new CopyOnWriteArrayList<>();
 
     private final Path path;
+    private @Nullable FileChannel guard;
     private @Nullable FileChannel lockFile;
 
     private LockedDirectory(Path path) {
@@ -39,22 +35,47 @@ public final class LockedDirectory implements Closeable {
             Files.createDirectories(directory);
         }
         LockedDirectory owned = new LockedDirectory(directory.toRealPath());
-        // Even if it was there: whoever made it may not have synced it.
-        for (Path parent = owned.path.getParent(); parent != null; parent = parent.getParent()) {
-            AtomicFile.syncDirectory(parent);
-        }
-        if (System.getProperties().putIfAbsent(CLAIM_PREFIX + owned.path, "true") != null) {
-            return Optional.empty();
-        }
+        owned.syncParents();
         boolean locked = false;
         try {
-            locked = owned.lock();
+            locked = owned.guard() && owned.lock();
         } finally {
             if (!locked) {
                 owned.close();
             }
         }
         return locked ? Optional.of(owned) : Optional.empty();
+    }
+
+    /** Even if the directory was there: whoever made it may not have synced it. */
+    private void syncParents() throws IOException {
+        boolean interrupted = Thread.interrupted(); // a set flag would fail the channels
+        try {
+            for (Path parent = path.getParent(); parent != null; parent = parent.getParent()) {
+                AtomicFile.syncDirectory(parent);
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /**
+     * Closing any channel to a file drops all of the process's POSIX locks on it, so a second owner in this JVM must be
+     * turned away before it opens the lock file. A lock on the directory does that: the JVM keeps its own list of locks,
+     * for all class loaders, whatever becomes of the system's.
+     */
+    private boolean guard() {
+        try {
+            guard = FileChannel.open(path, READ);
+            guard.tryLock(0, Long.MAX_VALUE, true);
+            return true;
+        } catch (OverlappingFileLockException heldInThisJvm) {
+            return false;
+        } catch (IOException asOnWindows) {
+            return true;
+        }
     }
 
     private boolean lock() throws IOException {
@@ -73,7 +94,6 @@ public final class LockedDirectory implements Closeable {
         return path;
     }
 
-    /** Call it once. */
     @Override
     public void close() throws IOException {
         try {
@@ -81,7 +101,9 @@ public final class LockedDirectory implements Closeable {
                 lockFile.close();
             }
         } finally {
-            System.getProperties().remove(CLAIM_PREFIX + path);
+            if (guard != null) {
+                guard.close();
+            }
         }
     }
 }
