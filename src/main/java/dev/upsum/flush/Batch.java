@@ -3,7 +3,10 @@ package dev.upsum.flush;
 import static java.util.Objects.requireNonNull;
 
 import dev.upsum.Snapshot;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The events of one drain, under an id that no other batch has. Its id and events never change. Thread-safe.
@@ -19,12 +22,18 @@ public final class Batch<K, V> {
     final Receipts receipts;
 
     private final boolean derived;
+    private final @Nullable Instant spooledAt;
 
     Batch(String id, Snapshot<K, V> snapshot) {
-        this(id, snapshot, new Receipts(), false);
+        this(id, snapshot, null);
     }
 
-    private Batch(String id, Snapshot<K, V> snapshot, Receipts receipts, boolean derived) {
+    Batch(String id, Snapshot<K, V> snapshot, @Nullable Instant spooledAt) {
+        this(id, snapshot, spooledAt, new Receipts(), false);
+    }
+
+    private Batch(String id, Snapshot<K, V> snapshot, @Nullable Instant spooledAt, Receipts receipts, boolean derived) {
+        this.spooledAt = spooledAt;
         this.id = id;
         this.snapshot = requireNonNull(snapshot, "snapshot");
         this.receipts = receipts;
@@ -53,13 +62,18 @@ public final class Batch<K, V> {
         return snapshot;
     }
 
+    /** When an earlier flusher saved it, if it is a replay from the spool. A sink can so bound its retries across restarts. */
+    public Optional<Instant> spooledAt() {
+        return Optional.ofNullable(spooledAt);
+    }
+
     /**
      * This id with other contents, for a sink that passes a roll-up on to another sink. Derive the contents from this
      * batch alone, so that a retry passes on the same. Give each table at most one such batch: it would take a
      * second for a retry of the first, and skip it.
      */
     public <G, R> Batch<G, R> withSnapshot(Snapshot<G, R> derived) {
-        return new Batch<>(id, derived, receipts, true);
+        return new Batch<>(id, derived, spooledAt, receipts, true);
     }
 
     /**

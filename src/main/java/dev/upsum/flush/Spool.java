@@ -74,7 +74,8 @@ final class Spool<K, V> {
 
     private void load(String id, Path file) {
         try {
-            recovered.add(new Batch<>(id, codec.load(file)));
+            recovered.add(new Batch<>(
+                    id, codec.load(file), Files.getLastModifiedTime(file).toInstant()));
         } catch (IOException | IllegalArgumentException e) {
             throw new UncheckedIOException(
                     "cannot read the spooled batch " + file + " (" + e.getMessage()

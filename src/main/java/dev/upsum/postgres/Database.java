@@ -29,7 +29,7 @@ final class Database {
     <T> T write(Grants needed, Work<T> work) {
         try (Connection connection = dataSource.getConnection();
                 Transactions transactions = new Transactions(connection)) {
-            if (!OpenTransaction.endUnlessCallers(connection)) {
+            if (!OpenTransaction.endUnlessCallers(dataSource, connection)) {
                 throw new IllegalStateException("the DataSource handed out a connection that is in a transaction of the"
                         + " caller's, which a write to " + target + " would commit; pass the pool itself, or call this"
                         + " outside the transaction, or join it with commit(connection, ...)");
@@ -47,7 +47,7 @@ final class Database {
     <T> T read(Work<T> work) {
         try (Connection connection = dataSource.getConnection();
                 Transactions transactions = new Transactions(connection)) {
-            return OpenTransaction.endUnlessCallers(connection)
+            return OpenTransaction.endUnlessCallers(dataSource, connection)
                     ? transactions.read(work)
                     : transactions.readInCallers(work);
         } catch (SQLException e) {

@@ -5,11 +5,11 @@ import dev.upsum.Summary;
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.Sink;
 import dev.upsum.postgres.Database.Work;
+import dev.upsum.postgres.PartitionWait.Attempt;
 import dev.upsum.postgres.TotalsWriter.Delta;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,30 +46,28 @@ final class Delivery<K> {
     void write(Batch<K, Summary> batch, Sink<?, ?> store) {
         Ledger ledger = bookkeeping.ledger();
         Write write = new Write(
-                batch.id(), batch.snapshot(), ledger.table(), connection -> ledger.claim(connection, batch.id()));
+                Attempt.of(batch),
+                batch.snapshot(),
+                ledger.table(),
+                connection -> ledger.claim(connection, batch.id()));
         write.beforeCommit = rows -> batch.noteSetAside(store, rows);
         write.run(null);
         batch.noteStored(store);
     }
 
     /** In the caller's transaction, if there is a connection. The claim moves the positions. */
-    void commit(@Nullable Connection callers, Snapshot<K, Summary> snapshot, Map<String, Long> expected, Claim claim) {
-        new Write(
-                        "commit from " + Sql.escape(String.valueOf(expected), ""),
-                        snapshot,
-                        bookkeeping.positions().table(),
-                        claim)
-                .run(callers);
+    void commit(@Nullable Connection callers, Snapshot<K, Summary> snapshot, Attempt attempt, Claim claim) {
+        new Write(attempt, snapshot, bookkeeping.positions().table(), claim).run(callers);
     }
 
     private final class Write {
-        private final String id;
+        private final Attempt id;
         private final List<Delta> deltas;
         private final Grants needed;
         private final Claim claim;
         IntConsumer beforeCommit = rows -> {};
 
-        Write(String id, Snapshot<K, Summary> snapshot, String claimTable, Claim claim) {
+        Write(Attempt id, Snapshot<K, Summary> snapshot, String claimTable, Claim claim) {
             this.id = id;
             this.deltas = writer.prepare(snapshot);
             this.needed = Grants.NONE.and(table.qualified(), Grants.UPSERT).and(claimTable, Grants.UPSERT);
@@ -127,7 +125,7 @@ final class Delivery<K> {
                         "; the table refuses the key " + key
                                 + ", which holds up all others; make it take that row, or open the store with setAsideRefusedRows()");
             }
-            bookkeeping.rejects().add(connection, id, key, row.summary(), reason.toString());
+            bookkeeping.rejects().add(connection, id.toString(), key, row.summary(), reason.toString());
         }
 
         private void createRejects(Connection connection) {

@@ -2,7 +2,6 @@ package dev.upsum.postgres;
 
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -36,18 +35,12 @@ record Ledger(String table, String target) {
         return Sql.update(connection, sql, List.of(target, batchId)) == 1;
     }
 
-    boolean has(Connection connection, String batchId) throws SQLException {
-        List<Object> parameters = new ArrayList<>();
-        return Sql.hasRows(
-                connection,
-                "SELECT FROM unnest(" + recordedAmong(connection, List.of(batchId), parameters) + ")",
-                parameters);
-    }
-
-    /** Whether it knows the target at all, as far as the current role can see. */
-    boolean isInUse(Connection connection) throws SQLException {
-        return Grants.NONE.and(table, List.of("SELECT")).missing(connection).isEmpty()
-                && Sql.hasRows(connection, "SELECT FROM " + table + " WHERE target = ?", List.of(target));
+    /** Whether the id is recorded, and its writer's row has not changed since this many seconds after the epoch. */
+    boolean hadBefore(Connection connection, String batchId, String epochSeconds) throws SQLException {
+        String sql = """
+                SELECT FROM (%s) AS batch JOIN %s AS ledger USING (writer)
+                WHERE target = ? AND applied @> number AND extract(epoch FROM updated_at) < ?::numeric""".formatted(parsed("(VALUES (?::text))"), table);
+        return Sql.hasRows(connection, sql, List.of(batchId, target, epochSeconds));
     }
 
     /** An expression for the array of those of these ids that are recorded. It adds its parameters to the list. */

@@ -2,6 +2,7 @@ package dev.upsum.postgres;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,9 @@ final class OpenTransaction {
     private static final @Nullable Class<?> SPRING =
             Driver.find("org.springframework.transaction.support.TransactionSynchronizationManager");
 
+    private static final @Nullable Class<?> SPRINGS_PROXY =
+            Driver.find("org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy");
+
     // A transaction that has written holds a lock on its id. Objects below 16384 are the system's own.
     private static final String HOLDS_LOCKS = """
             SELECT EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND locktype <> 'virtualxid'
@@ -21,13 +25,13 @@ final class OpenTransaction {
     private OpenTransaction() {}
 
     /** Commits a pool's set-up. Returns false if the connection is in a transaction of the caller's, which stays open. */
-    static boolean endUnlessCallers(Connection connection) throws SQLException {
+    static boolean endUnlessCallers(DataSource from, Connection connection) throws SQLException {
         if (!isOpen(connection)) {
             return true;
         }
         // What HikariCP hands out itself is nobody else's.
         boolean borrowed = connection.getClass().getName().startsWith("com.zaxxer.hikari.");
-        if (!borrowed && (isSpringInTransaction() || Sql.value(connection, HOLDS_LOCKS, row -> row.getBoolean(1)))) {
+        if (!borrowed && (isSprings(from) || Sql.value(connection, HOLDS_LOCKS, row -> row.getBoolean(1)))) {
             return false;
         }
         Sql.execute(connection, "COMMIT");
@@ -50,10 +54,12 @@ final class OpenTransaction {
     }
 
     /** The server cannot tell a caller that has only run SET LOCAL from a pool that has run SET. */
-    private static boolean isSpringInTransaction() {
+    private static boolean isSprings(DataSource from) throws SQLException {
         try {
             return SPRING != null
-                    && (Boolean) SPRING.getMethod("isActualTransactionActive").invoke(null);
+                    && SPRINGS_PROXY != null
+                    && (Boolean) SPRING.getMethod("isActualTransactionActive").invoke(null)
+                    && from.isWrapperFor(SPRINGS_PROXY);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("Spring has no isActualTransactionActive", e);
         }

@@ -1,8 +1,11 @@
 package dev.upsum.postgres;
 
+import dev.upsum.flush.Batch;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +16,35 @@ final class PartitionWait {
 
     /** Bounds what is kept for writes that their callers gave up on. */
     private static final int MOST_WAITING = 10_000;
+
+    /**
+     * What the tries of one write have in common.
+     *
+     * @param ids any of which marks a later try as the same write
+     * @param spooledAt when an earlier run first had it
+     */
+    record Attempt(List<String> ids, Optional<Instant> spooledAt) {
+        static Attempt of(Batch<?, ?> batch) {
+            return new Attempt(List.of(batch.id()), batch.spooledAt());
+        }
+
+        /** A consumer that tries again starts its sources where it did, but may read further, and from others too. */
+        static Attempt ofCommit(Map<String, Long> expected, Map<String, Long> next) {
+            return new Attempt(
+                    next.isEmpty()
+                            ? List.of("no position")
+                            : next.keySet().stream()
+                                    .sorted()
+                                    .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
+                                    .toList(),
+                    Optional.empty());
+        }
+
+        @Override
+        public String toString() {
+            return String.join(", ", ids);
+        }
+    }
 
     private final Duration limit;
     private final Map<String, Long> waitingSince = new LinkedHashMap<>();
@@ -30,10 +62,8 @@ final class PartitionWait {
     }
 
     /** Fails a write whose row lacks a partition, unless it has been failing so for long enough. */
-    void failIfWaiting(Database database, String writeId, @Nullable Object key, Exception refusal) {
-        if (refusal instanceof SQLException failure
-                && lacksPartition(failure)
-                && waited(writeId).compareTo(limit) < 0) {
+    void failIfWaiting(Database database, Attempt write, @Nullable Object key, Exception refusal) {
+        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write)) {
             throw database.failure(
                     failure,
                     "; create a partition for the key " + key + ", or its row is set aside " + limit
@@ -41,8 +71,8 @@ final class PartitionWait {
         }
     }
 
-    synchronized void done(String writeId) {
-        waitingSince.remove(writeId);
+    synchronized void done(Attempt write) {
+        write.ids().forEach(waitingSince::remove);
     }
 
     /** It has the code of any violated check. */
@@ -51,11 +81,18 @@ final class PartitionWait {
                 && Driver.serverRoutine(failure).equals(Optional.of("ExecFindPartition"));
     }
 
-    private synchronized Duration waited(String writeId) {
-        long since = waitingSince.computeIfAbsent(writeId, id -> System.nanoTime());
-        if (waitingSince.size() > MOST_WAITING) {
-            waitingSince.remove(waitingSince.keySet().iterator().next());
+    private synchronized boolean isOver(Attempt write) {
+        Duration waited = write.spooledAt()
+                .map(then -> Duration.between(then, Instant.now()))
+                .orElse(Duration.ZERO);
+        boolean over = waited.compareTo(limit) >= 0;
+        for (String id : write.ids()) {
+            long since = waitingSince.computeIfAbsent(id, first -> System.nanoTime());
+            over |= Duration.ofNanos(System.nanoTime() - since).compareTo(limit) >= 0;
+            if (waitingSince.size() > MOST_WAITING) {
+                waitingSince.remove(waitingSince.keySet().iterator().next());
+            }
         }
-        return Duration.ofNanos(System.nanoTime() - since);
+        return over;
     }
 }

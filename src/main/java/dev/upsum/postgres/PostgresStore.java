@@ -12,6 +12,7 @@ import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Running totals in a PostgreSQL table, one row per key, to which any number of processes add exactly once. Every key can
@@ -118,7 +119,7 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
      * @throws IllegalArgumentException if the name of a source has NUL, a lone surrogate or over 2,000 bytes
      */
     public void commit(Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        delivery.commit(null, snapshot, expected, progress.moving(expected, next));
+        commitOn(null, snapshot, expected, next);
     }
 
     /**
@@ -129,7 +130,16 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
      */
     public void commit(
             Connection connection, Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        delivery.commit(requireNonNull(connection, "connection"), snapshot, expected, progress.moving(expected, next));
+        commitOn(requireNonNull(connection, "connection"), snapshot, expected, next);
+    }
+
+    private void commitOn(
+            @Nullable Connection callers,
+            Snapshot<K, Summary> snapshot,
+            Map<String, Long> expected,
+            Map<String, Long> next) {
+        Delivery.Claim moving = progress.moving(expected, next);
+        delivery.commit(callers, snapshot, PartitionWait.Attempt.ofCommit(expected, next), moving);
     }
 
     /**

@@ -95,7 +95,8 @@ public final class PostgresStoreBuilder<K> {
                     bookkeeping.ledger().ddl(),
                     bookkeeping.positions().ddl(),
                     bookkeeping.positions().resetDdl(table.qualified())));
-            if (setsAside) {
+            // The script may be edited to partition the table, which then refuses the overflow.
+            if (setsAside || keys.isBucketed()) {
                 ddl.add(bookkeeping.rejects().ddl());
             }
             return Sql.script(ddl);

@@ -242,6 +242,9 @@ final class StatColumns {
     }
 
     static void addHll(ResultSet row, SummaryParts parts) throws SQLException {
-        parts.addHll(row.getBytes("hll_bytes"));
+        byte[] hll = row.getBytes("hll_bytes");
+        if (hll != null) {
+            parts.addHll(hll);
+        }
     }
 }

@@ -25,11 +25,13 @@ final class TotalsReader<K> {
                     FROM kept, unnest(bins, bin_counts) AS each (bin, events) GROUP BY series, bin) AS summed
                 GROUP BY series) AS sketches USING (series)""";
 
-    /** One row for each stored sketch, so that they stream. Only the first of a key has its other statistics. */
+    /**
+     * Each key's result, followed by a row for each of its stored sketches, so that they stream. The join on false is a union
+     * that pads with NULLs; a real one can be planned as a nested loop.
+     */
     private static final String WITH_EACH_SKETCH = """
-            SELECT results.*, sketch AS hll_bytes FROM (
-                SELECT series AS owner, score AS place, hll AS sketch, row_number() OVER (PARTITION BY series) AS n FROM kept) AS each
-            LEFT JOIN results ON series = owner AND n = 1 ORDER BY place DESC, owner, n""";
+            SELECT * FROM results FULL JOIN (SELECT series AS owner, score AS place, hll AS hll_bytes FROM kept) AS each ON false
+            ORDER BY coalesce(score, place) DESC, coalesce(series, owner), owner NULLS FIRST""";
 
     private final TotalsTable<K> table;
     private final KeyColumns<K> keys;

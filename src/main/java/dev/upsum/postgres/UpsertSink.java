@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.Sink;
+import dev.upsum.postgres.PartitionWait.Attempt;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -48,7 +49,7 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
 
     private final Database database;
     private final Ledger ledger;
-    private final List<Ledger> otherLedgers;
+    private final FormerLedgers formerLedgers;
     private final Rejects rejects;
     private final PartitionWait partitions;
     private final String upsert;
@@ -58,14 +59,14 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
     UpsertSink(
             Database database,
             Bookkeeping bookkeeping,
-            List<Ledger> otherLedgers,
+            FormerLedgers formerLedgers,
             PartitionWait partitions,
             String upsert,
             Comparator<? super K> keyOrder,
             Binder<K, V> binder) {
         this.database = database;
         this.ledger = bookkeeping.ledger();
-        this.otherLedgers = otherLedgers;
+        this.formerLedgers = formerLedgers;
         this.rejects = bookkeeping.rejects();
         this.partitions = partitions;
         this.upsert = requireNonNull(upsert, "upsert");
@@ -77,7 +78,7 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
      * The settings of a sink.
      *
      * @param name what the ledger knows this sink by: the same in every instance and release, and unlike that of any other
-     *     sink or store on the search path. The name of your table serves well.
+     *     sink or store in the schema. The name of your table serves well.
      * @throws IllegalArgumentException if the name is empty or over 63 bytes
      */
     public static UpsertSinkBuilder builder(DataSource dataSource, String name) {
@@ -98,24 +99,19 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
         int rejected = database.write(
                 needed, connection -> claim(connection, batch.id()) ? apply(connection, batch, rows) : 0);
         batch.noteStored(this);
-        partitions.done(batch.id());
+        partitions.done(Attempt.of(batch));
         rejects.warnOf(rejected, batch);
     }
 
     private boolean claim(Connection connection, String batchId) throws SQLException {
-        for (Ledger other : otherLedgers) {
-            if (other.has(connection, batchId)) {
-                return false;
-            }
-        }
-        return ledger.claim(connection, batchId);
+        return !formerLedgers.have(connection, batchId) && ledger.claim(connection, batchId);
     }
 
     private int apply(Connection connection, Batch<K, V> batch, List<Map.Entry<K, V>> rows) throws SQLException {
         RefusedRows.checkConstraintsAtOnce(connection);
         RefusedRows<Map.Entry<K, V>> refused =
                 new RefusedRows<>(connection, some -> upsertAll(connection, some), (row, reason) -> {
-                    partitions.failIfWaiting(database, batch.id(), row.getKey(), reason);
+                    partitions.failIfWaiting(database, Attempt.of(batch), row.getKey(), reason);
                     rejects.add(connection, batch.id(), row.getKey(), row.getValue(), reason.toString());
                 });
         int rejected = 0;

@@ -3,7 +3,6 @@ package dev.upsum.postgres;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import javax.sql.DataSource;
@@ -23,8 +22,8 @@ public final class UpsertSinkBuilder {
     }
 
     /**
-     * The schema of the ledger, taken as written. Unless set, the search path decides, and a batch that any ledger on
-     * it has recorded for this sink is skipped.
+     * The schema of the ledger, taken as written. Unless set, the search path decides, and a batch that an earlier
+     * start recorded in another ledger on it is skipped too.
      */
     public UpsertSinkBuilder schema(String schema) {
         schemaName = Sql.requireName(schema, "schema");
@@ -39,7 +38,8 @@ public final class UpsertSinkBuilder {
 
     /**
      * How long a batch is failed, and so retried, while one of its rows has no partition: ten minutes unless set. The row is
-     * then set aside. The time counts from the batch's first such failure in this sink.
+     * then set aside. The time counts from the batch's first such failure in this sink, or from when an earlier run
+     * spooled it.
      *
      * @throws IllegalArgumentException if it is negative
      */
@@ -75,9 +75,10 @@ public final class UpsertSinkBuilder {
                     connection, Ledger.TABLE, create, bookkeeping.ledger().ddl());
             bookkeeping.require(
                     connection, Rejects.TABLE, create, bookkeeping.rejects().ddl());
-            List<Ledger> others = schemaName == null ? otherLedgers(connection, bookkeeping.schema()) : List.of();
+            FormerLedgers former =
+                    schemaName == null ? FormerLedgers.find(connection, bookkeeping) : FormerLedgers.NONE;
             return new UpsertSink<>(
-                    database, bookkeeping, others, new PartitionWait(partitionWait), upsert, keyOrder, binder);
+                    database, bookkeeping, former, new PartitionWait(partitionWait), upsert, keyOrder, binder);
         });
     }
 
@@ -92,21 +93,5 @@ public final class UpsertSinkBuilder {
             }
         }
         return Bookkeeping.shared(first, name);
-    }
-
-    /** Where an earlier start may have recorded a batch that a spool still holds. */
-    private List<Ledger> otherLedgers(Connection connection, Schema chosen) throws SQLException {
-        List<Ledger> others = new ArrayList<>();
-        for (Schema schema : Schema.holding(connection, Ledger.TABLE)) {
-            Ledger ledger = Bookkeeping.shared(schema, name).ledger();
-            // A store of this name has rows there too, and may be given the same batches.
-            if (!schema.equals(chosen)
-                    && ledger.isInUse(connection)
-                    && TableComment.parse(TableComment.read(connection, schema, name))
-                            .isEmpty()) {
-                others.add(ledger);
-            }
-        }
-        return others;
     }
 }

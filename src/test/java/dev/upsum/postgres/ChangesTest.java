@@ -214,4 +214,29 @@ class ChangesTest {
         assertThat(store.snapshot().asMap().get(new Account("a", Plan.FREE)).sumAsLong())
                 .isEqualTo(3);
     }
+
+    @Test
+    void twoSinksOfOneNameWithALedgerEachBothGetEveryBatchAcrossRestarts() {
+        TestDatabase further = TestDatabase.plain();
+        DataSource both = database.with("currentSchema=" + database.schema() + "," + further.schema()).dataSource;
+        database.execute(UpsertSink.builder(database.dataSource, "own").ddl());
+        String nearUpsert = ownTable(database);
+        Supplier<UpsertSink<String, Summary>> near =
+                () -> UpsertSink.builder(both, "own").open(nearUpsert, naturalOrder(), KEY_AND_SUM);
+        UpsertSink<String, Summary> far = UpsertSink.builder(further.dataSource, "own")
+                .createLedger()
+                .open(ownTable(further), naturalOrder(), KEY_AND_SUM);
+        far.write(batch(1, "a"));
+
+        UpsertSink<String, Summary> added = near.get();
+        Batch<String, Summary> first = batch(10, "a");
+        far.write(first);
+        added.write(first);
+        Batch<String, Summary> cutShort = batch(100, "a");
+        far.write(cutShort);
+        near.get().write(cutShort);
+
+        assertThat(List.of(database.value("SELECT total FROM own"), further.value("SELECT total FROM own")))
+                .containsExactly("110", "111");
+    }
 }

@@ -29,8 +29,11 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Stores behind PgBouncer and HikariCP. */
 @Timeout(120)
@@ -157,5 +160,22 @@ class PoolsTest {
         }
         assertThat(database.rows("SELECT sum FROM t UNION ALL SELECT sum FROM u"))
                 .containsExactly("10");
+    }
+
+    @Test
+    void aPoolsSetUpIsNotTakenForASpringTransactionOnAnotherConnection() {
+        try (HikariDataSource pool = pool(database.url, 1, config -> {
+            config.setAutoCommit(false);
+            config.setConnectionInitSql("SET application_name = 'service'");
+        })) {
+            new TransactionTemplate(new DataSourceTransactionManager(database.dataSource))
+                    .executeWithoutResult(status -> {
+                        LazyConnectionDataSourceProxy lazy = new LazyConnectionDataSourceProxy(pool);
+                        lazy.setDefaultAutoCommit(false);
+                        lazy.setDefaultTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+                        store(lazy, "t").write(batch(5, "a"));
+                    });
+        }
+        assertThat(database.value("SELECT sum FROM t")).isEqualTo("5");
     }
 }

@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.upsum.Aggregator;
 import dev.upsum.Bucket;
 import dev.upsum.KeyCodec;
+import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
@@ -22,6 +23,10 @@ import dev.upsum.flush.Batch;
 import dev.upsum.flush.FlushException;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.FlusherHealth;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,8 +35,10 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -214,6 +221,7 @@ class RefusedRowsTest {
         TimeSeriesAggregator<String> series =
                 Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
         PostgresStore<Bucket<String>> store = partitionedWithJuneAlone(series).open(series);
+        database.execute("DROP TABLE IF EXISTS upsum_rejected");
         try (Flusher<Bucket<String>, Summary> flusher = manual(series, store).start()) {
             List.of("a", "b", "c").forEach(series.at(JUNE)::increment);
             flusher.flush();
@@ -242,5 +250,69 @@ class RefusedRowsTest {
         builder.waitForPartitions(Duration.ZERO).open(series).write(batch);
 
         assertThat(database.rows("SELECT * FROM upsum_rejected")).hasSize(1);
+    }
+
+    @Test
+    void theWaitOfASpooledBatchGoesOnAcrossRestarts(@TempDir Path spool) throws IOException {
+        createMonthlyWithMayAlone();
+        Runnable shortJob = () -> manual(counts, sink().open(BY_MONTH, naturalOrder(), KEY_AND_SUM))
+                .spoolTo(spool, SnapshotCodec.of(KeyCodec.strings()))
+                .closeWithin(Duration.ofSeconds(1))
+                .start()
+                .close();
+        List.of("2025-05-01", "2025-06-01").forEach(counts::increment);
+        shortJob.run();
+        shortJob.run();
+        assertThat(database.rows("SELECT * FROM monthly")).isEmpty();
+        try (Stream<Path> files = Files.list(spool)) {
+            for (Path file : files.toList()) {
+                Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(Duration.ofMinutes(11))));
+            }
+        }
+
+        manual(counts, sink().open(BY_MONTH, naturalOrder(), KEY_AND_SUM))
+                .spoolTo(spool, SnapshotCodec.of(KeyCodec.strings()))
+                .start()
+                .close();
+
+        assertThat(database.rows("SELECT month, key FROM monthly, upsum_rejected"))
+                .containsExactly("2025-05-01|2025-06-01");
+    }
+
+    @Test
+    void theWaitOfACommitGoesOnWhileOtherSourcesMove() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = partitionedWithJuneAlone(series)
+                .createTable()
+                .setAsideRefusedRows()
+                .waitForPartitions(Duration.ofMillis(200))
+                .open(series);
+        series.at(Instant.EPOCH).increment("a");
+
+        assertThatThrownBy(() -> store.commit(series.snapshot(), store.positions(), Map.of("ours", 1L)))
+                .isInstanceOf(StoreException.class);
+        store.commit(series.emptySnapshot(), Map.of(), Map.of("theirs", 1L));
+        Thread.sleep(200);
+        store.commit(series.snapshot(), store.positions(), Map.of("ours", 2L, "another", 1L));
+
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(1);
+    }
+
+    @Test
+    void aRoleThatMayCreateNothingSetsTheOverflowAsideInWhatTheDdlMade() {
+        TimeSeriesAggregator<String> series =
+                Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        partitionedWithJuneAlone(series);
+        TestDatabase service = database.asNewRole("service");
+        database.execute("GRANT ALL ON ALL TABLES IN SCHEMA " + database.schema() + " TO "
+                + service.value("SELECT current_user"));
+        List.of("a", "b").forEach(series.at(JUNE)::increment);
+
+        PostgresStore.builder(service.dataSource, "t", KeyCodec.bucketed(KeyCodec.strings()))
+                .open(series)
+                .write(Batch.of(series.drain()));
+
+        assertThat(database.rows("SELECT t.key, upsum_rejected.key FROM t, upsum_rejected"))
+                .containsExactly("a|null");
     }
 }
