@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * retainDrained} the timeline stays, and a drain takes what is new from each row in place.
  *
  * <p>Locks are taken in the order {@link #draining}, {@link #admitting}, then the tables' own. An offer on a known key
- * takes neither.
+ * takes neither, unless it finds buckets to expire.
  */
 final class Engine<K, V> {
     /** Past the key limit, this many more buckets may open to give the overflow its times. */

@@ -14,6 +14,10 @@ final class Database {
         T run(Connection connection) throws SQLException;
     }
 
+    private interface LookUp {
+        String run() throws SQLException;
+    }
+
     private final DataSource dataSource;
     private final String target;
 
@@ -37,7 +41,7 @@ final class Database {
             try {
                 return transactions.write(work);
             } catch (SQLException e) {
-                throw explained(e, connection, lookUp -> transactions.read(needed::missing));
+                throw explained(e, () -> transactions.read(needed::missing));
             }
         } catch (SQLException e) {
             throw failure(e, "");
@@ -65,7 +69,7 @@ final class Database {
             try {
                 return transactions.writeInCallers(work);
             } catch (SQLException e) {
-                throw explained(e, connection, lookUp -> transactions.readInCallers(needed::missing));
+                throw explained(e, () -> transactions.readInCallers(needed::missing));
             }
         } catch (SQLException e) {
             throw failure(e, "");
@@ -76,9 +80,9 @@ final class Database {
         return new StoreException(target, cause, explanation);
     }
 
-    private StoreException explained(SQLException failure, Connection connection, Work<String> missingGrants) {
+    private StoreException explained(SQLException failure, LookUp missingGrants) {
         try {
-            return failure(failure, Grants.areLacking(failure) ? missingGrants.run(connection) : "");
+            return failure(failure, Grants.areLacking(failure) ? missingGrants.run() : "");
         } catch (SQLException unknown) {
             suppress(failure, unknown);
             return failure(failure, "");

@@ -61,14 +61,14 @@ final class Delivery<K> {
     }
 
     private final class Write {
-        private final Attempt id;
+        private final Attempt attempt;
         private final List<Delta> deltas;
         private final Grants needed;
         private final Claim claim;
         IntConsumer beforeCommit = rows -> {};
 
-        Write(Attempt id, Snapshot<K, Summary> snapshot, String claimTable, Claim claim) {
-            this.id = id;
+        Write(Attempt attempt, Snapshot<K, Summary> snapshot, String claimTable, Claim claim) {
+            this.attempt = attempt;
             this.deltas = writer.prepare(snapshot);
             this.needed = Grants.NONE.and(table.qualified(), Grants.UPSERT).and(claimTable, Grants.UPSERT);
             this.claim = claim;
@@ -95,9 +95,9 @@ final class Delivery<K> {
                                     (row, reason) -> refused(connection, row, reason))
                             .writeAround(deltas);
                 });
-                rejects.warnOf(setAside, id);
+                rejects.warnOf(setAside, attempt);
             }
-            partitions.done(id);
+            partitions.done(attempt);
         }
 
         private int inTransaction(@Nullable Connection callers, Grants grants, Work<Integer> rows) {
@@ -118,14 +118,14 @@ final class Delivery<K> {
             if (key == null) {
                 createRejects(connection);
             } else if (setsAside) {
-                partitions.failIfWaiting(database, id, key, reason);
+                partitions.failIfWaiting(database, attempt, key, reason);
             } else {
                 throw database.failure(
                         reason instanceof SQLException failure ? failure : new SQLException(reason),
                         "; the table refuses the key " + key
                                 + ", which holds up all others; make it take that row, or open the store with setAsideRefusedRows()");
             }
-            bookkeeping.rejects().add(connection, id.toString(), key, row.summary(), reason.toString());
+            bookkeeping.rejects().add(connection, attempt.toString(), key, row.summary(), reason.toString());
         }
 
         private void createRejects(Connection connection) {
