@@ -6,7 +6,10 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
@@ -110,8 +113,16 @@ final class Cluster implements BeforeAllCallback, AfterAllCallback {
 
     /** Waits for the job to end, and throws if it failed. */
     void await(JobID job) throws Exception {
-        JobResult result = flink.requestJobResult(job).get();
-        result.toJobExecutionResult(getClass().getClassLoader());
+        CompletableFuture<JobResult> result = flink.requestJobResult(job);
+        while (!result.isDone()) {
+            try {
+                result.get(10, TimeUnit.SECONDS);
+            } catch (TimeoutException slow) {
+                // Flink's last checkpoint can race with a task's end and fail, and the job then waits for the next.
+                var unused = flink.triggerCheckpoint(job);
+            }
+        }
+        result.get().toJobExecutionResult(getClass().getClassLoader());
     }
 
     void run(StreamExecutionEnvironment job) throws Exception {

@@ -185,8 +185,8 @@ class IdleTasksTest {
         job = Lockstep.job(settings);
         List<String> rows = input.watch(localGlobal(windows).apply(input.in(job)));
         id = CLUSTER.start(job);
-        input.awaitArrival();
-        input.awaitArrival();
+        CLUSTER.awaitAllTasksRunning(id);
+        input.awaitRestored(2);
         input.play("1 a 6", "0 mark 20");
         if (tasks == 3) {
             input.play("2 mark 20");

@@ -75,9 +75,16 @@ final class Lockstep {
         await(taken, step);
     }
 
-    /** Waits for one step that was posted, by this input or another, to pass through the job. */
+    /** Waits for one step that was posted to pass through the job. */
     void awaitArrival() throws InterruptedException {
         await(arrived, "a posted step");
+    }
+
+    /** Lets the steps that a checkpoint caught pass through the restored job. Now and then one had left just before. */
+    void awaitRestored(int steps) throws InterruptedException {
+        if (!arrived.tryAcquire(steps, 5, TimeUnit.SECONDS)) {
+            arrived.drainPermits();
+        }
     }
 
     void end() {
