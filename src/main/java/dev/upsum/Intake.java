@@ -106,7 +106,7 @@ final class Intake<K> {
     }
 
     /** Records a checked event, whose value is a {@link Values} pair. */
-    void record(
+    private void record(
             long word,
             @Nullable Object key,
             long whole,

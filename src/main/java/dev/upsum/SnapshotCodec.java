@@ -94,7 +94,8 @@ public final class SnapshotCodec<K, V> {
 
     /**
      * Creates or replaces a file, atomically and durably: a crash at any moment leaves the old file or the new one, and
-     * once this returns the new one is on disk. The directory must exist. A killed process can leave a file named
+     * once this returns the new one is on disk. Where the directory cannot be synced, a power cut may still bring back the
+     * old one. The directory must exist. A killed process can leave a file named
      * {@code .upsum-*.tmp} in it, which nothing reads.
      *
      * @throws IllegalArgumentException as {@link #toBytes} does

@@ -295,8 +295,8 @@ public final class Flusher<K, V> implements AutoCloseable {
                 if (!awaitRound() || runRound()) {
                     return;
                 }
-            } catch (
-                    Throwable e) { // Errors too: the batch is intact, and the next try may find the memory or the class
+            } catch (Throwable e) {
+                // Errors too: the batch is intact, and the next try may find the memory or the class.
                 reportFailed = unreported != null;
                 unreported = unreported == null ? e : unreported;
             }

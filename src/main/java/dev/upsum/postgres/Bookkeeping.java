@@ -30,14 +30,11 @@ record Bookkeeping(Schema schema, String suffix, String target) {
     private boolean isUsable(Connection connection) throws SQLException {
         Positions positions = positions();
         Grants needed = Grants.NONE.and(qualify(Ledger.TABLE), Grants.UPSERT).and(positions.table(), Grants.UPSERT);
-        if (!needed.missing(connection).isEmpty()) {
+        if (!needed.areHeld(connection)) {
             return false;
         }
         // What a dropped table of this name left must go.
-        return Grants.NONE
-                        .and(positions.table(), List.of("DELETE"))
-                        .missing(connection)
-                        .isEmpty()
+        return Grants.NONE.and(positions.table(), List.of("DELETE")).areHeld(connection)
                 || positions.read(connection).isEmpty();
     }
 

@@ -37,7 +37,7 @@ record FormerLedgers(List<Ledger> ledgers, String openedAt) {
         String inBoth =
                 "SELECT FROM %s AS other JOIN %s AS own USING (target, writer) WHERE target = ? AND other.applied && own.applied"
                         .formatted(other.table(), own.table());
-        return reading.missing(connection).isEmpty()
+        return reading.areHeld(connection)
                 && Sql.hasRows(connection, "SELECT FROM " + other.table() + " WHERE target = ?", List.of(own.target()))
                 && !Sql.hasRows(connection, inBoth, List.of(own.target()));
     }

@@ -25,6 +25,10 @@ record Grants(Map<String, List<String>> byTable) {
         return new Grants(more);
     }
 
+    boolean areHeld(Connection connection) throws SQLException {
+        return missing(connection).isEmpty();
+    }
+
     /** The end of a message, with the statements that would grant what the current role lacks. Empty if it lacks nothing. */
     String missing(Connection connection) throws SQLException {
         String sql = """
