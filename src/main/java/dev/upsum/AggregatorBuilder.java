@@ -1,6 +1,6 @@
 package dev.upsum;
 
-import dev.upsum.internal.state.BinsKind;
+import dev.upsum.internal.state.bins.BinsKind;
 import dev.upsum.internal.table.Shape;
 import dev.upsum.internal.table.Tuning;
 import java.time.InstantSource;

@@ -1,6 +1,6 @@
 package dev.upsum;
 
-import dev.upsum.internal.state.HllKind;
+import dev.upsum.internal.state.hll.HllKind;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.upsum;
 
 import dev.upsum.internal.state.EventAdd;
-import dev.upsum.internal.state.HllKind;
 import dev.upsum.internal.state.Values;
+import dev.upsum.internal.state.hll.HllKind;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.upsum;
 
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.state.HllKind;
+import dev.upsum.internal.state.hll.HllKind;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.ToLongFunction;
 

@@ -1,7 +1,7 @@
 package dev.upsum;
 
-import dev.upsum.internal.state.BinsKind;
 import dev.upsum.internal.state.Layout;
+import dev.upsum.internal.state.bins.BinsKind;
 import dev.upsum.internal.table.Row;
 import java.util.Optional;
 import java.util.OptionalDouble;

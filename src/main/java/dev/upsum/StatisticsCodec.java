@@ -2,8 +2,8 @@ package dev.upsum;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.state.BinsKind;
-import dev.upsum.internal.state.HllKind;
+import dev.upsum.internal.state.bins.BinsKind;
+import dev.upsum.internal.state.hll.HllKind;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of {@link Statistics}. */

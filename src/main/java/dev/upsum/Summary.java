@@ -1,10 +1,10 @@
 package dev.upsum;
 
-import dev.upsum.internal.state.HllKind;
 import dev.upsum.internal.state.Latest;
 import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.state.Readings;
 import dev.upsum.internal.state.Sums;
+import dev.upsum.internal.state.hll.HllKind;
 import dev.upsum.internal.table.Control;
 import dev.upsum.internal.table.Row;
 import java.time.Instant;

@@ -1,12 +1,12 @@
 package dev.upsum;
 
-import dev.upsum.internal.state.BinsKind;
-import dev.upsum.internal.state.HllKind;
 import dev.upsum.internal.state.Latest;
 import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.state.Moments;
 import dev.upsum.internal.state.Readings;
 import dev.upsum.internal.state.Sums;
+import dev.upsum.internal.state.bins.BinsKind;
+import dev.upsum.internal.state.hll.HllKind;
 import dev.upsum.internal.table.Control;
 import dev.upsum.internal.table.Row;
 import java.math.BigDecimal;

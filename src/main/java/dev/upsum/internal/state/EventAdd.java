@@ -1,5 +1,6 @@
 package dev.upsum.internal.state;
 
+import dev.upsum.internal.state.exact.ExactKind;
 import dev.upsum.internal.table.Control;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.Update;

@@ -1,5 +1,8 @@
 package dev.upsum.internal.state;
 
+import dev.upsum.internal.state.bins.BinsKind;
+import dev.upsum.internal.state.exact.ExactKind;
+import dev.upsum.internal.state.hll.HllKind;
 import dev.upsum.internal.table.Control;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;

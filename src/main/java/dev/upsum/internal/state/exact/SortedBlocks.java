@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.exact;
 
 import java.util.Arrays;
 

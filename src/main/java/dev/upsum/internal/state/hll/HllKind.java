@@ -1,7 +1,8 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.hll;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.state.SketchKind;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.exact;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.state.ExactKind.EventVisitor;
+import dev.upsum.internal.state.exact.ExactKind.EventVisitor;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.Arrays;
 

@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.hll;
 
 /**
  * The first 64 bits of MurmurHash3 x64 128, seed 0. Not hash4j's, which allocates a stream for each text, and which a module

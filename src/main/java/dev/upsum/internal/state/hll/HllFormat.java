@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.hll;
 
 import static dev.upsum.internal.io.ByteInput.damaged;
 

@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.exact;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;

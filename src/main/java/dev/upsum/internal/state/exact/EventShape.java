@@ -1,6 +1,6 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.exact;
 
-import dev.upsum.internal.state.ExactKind.EventVisitor;
+import dev.upsum.internal.state.exact.ExactKind.EventVisitor;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

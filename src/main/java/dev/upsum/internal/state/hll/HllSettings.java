@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.hll;
 
 /** The arguments of SQL's {@code hll(log2m, regwidth, expthresh, sparseon)}, within what the extension can count. */
 record HllSettings(int log2m, int regwidth, int expthresh, boolean sparse) {

@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.hll;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.upsum.internal.state;
+package dev.upsum.internal.state.exact;
 
 /** Of the keys that are in no sorted block, all those within some bounds: an unordered slice of an array. Immutable. */
 final class LooseKeys {
