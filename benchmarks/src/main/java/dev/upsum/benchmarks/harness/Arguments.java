@@ -1,10 +1,7 @@
 package dev.upsum.benchmarks.harness;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -19,48 +16,34 @@ record Arguments(
         boolean help) {
     static final String USAGE = """
             usage: scripts/benchmark [--no-build] [option...] [section...]
+                   scripts/benchmark [--no-build] --quick REGEX [option...]   (--quick --help has its options)
                    scripts/benchmark [--no-build] --jmh [JMH argument...]
 
               --rows REGEX       measure only the rows whose label contains a match; the others stay as they are
-              --second-jdk DIR   the JDK for the section second-jdk; the default is $SECOND_JDK
+              --second-jdk DIR   the JDK for the sections second-jdk and virtual-threads; the default is $SECOND_JDK
               --dry-run          print the tables and write nothing
               --smoke            a dry run with one short iteration of everything, to see that it works
             """;
 
     static Arguments parse(String... words) {
-        Deque<String> rest = new ArrayDeque<>(List.of(words));
+        Words rest = new Words(words);
         List<String> sections = new ArrayList<>();
         Optional<Pattern> rows = Optional.empty();
         Optional<String> secondJdk = Optional.ofNullable(System.getenv("SECOND_JDK"));
         boolean smoke = false;
         boolean dryRun = false;
         boolean help = false;
-        while (!rest.isEmpty()) {
-            String word = rest.remove();
+        while (rest.hasNext()) {
+            String word = rest.next();
             switch (word) {
-                case "--rows" -> rows = Optional.of(Pattern.compile(valueOf(word, rest)));
-                case "--second-jdk" -> secondJdk = Optional.of(valueOf(word, rest));
+                case "--rows" -> rows = Optional.of(Pattern.compile(rest.valueOf(word)));
+                case "--second-jdk" -> secondJdk = Optional.of(rest.valueOf(word));
                 case "--smoke" -> smoke = true;
                 case "--dry-run" -> dryRun = true;
                 case "--help" -> help = true;
                 default -> sections.add(word);
             }
         }
-        return new Arguments(sections, rows, secondJdk.map(Arguments::javaOf), smoke, dryRun || smoke, help);
-    }
-
-    private static String valueOf(String option, Deque<String> rest) {
-        if (rest.isEmpty()) {
-            throw new IllegalArgumentException(option + " needs a value");
-        }
-        return rest.remove();
-    }
-
-    private static Path javaOf(String jdk) {
-        Path java = Path.of(jdk, "bin", "java");
-        if (!Files.isExecutable(java)) {
-            throw new IllegalArgumentException(jdk + " is not a JDK: it has no bin/java");
-        }
-        return java;
+        return new Arguments(sections, rows, secondJdk.map(Words::javaOf), smoke, dryRun || smoke, help);
     }
 }

@@ -3,10 +3,11 @@ package dev.upsum.benchmarks.harness;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.openjdk.jmh.results.Result;
 import org.openjdk.jmh.results.RunResult;
-import org.openjdk.jmh.util.Statistics;
+import org.openjdk.jmh.util.ListStatistics;
 
 /**
  * One JMH run of one benchmark method, with one value for each parameter. A run with the same settings as an earlier
@@ -19,6 +20,7 @@ public final class Jmh {
     private final Consumer<String> jdkUsed;
     private final String method;
     private final List<String> arguments = new ArrayList<>();
+    private int round;
 
     Jmh(JmhRunner runner, Consumer<String> jdkUsed, Class<?> benchmark, String method) {
         this.runner = runner;
@@ -41,14 +43,30 @@ public final class Jmh {
         return this;
     }
 
+    /** Makes this a repetition, which runs anew although the settings are the same. The first round is 0. */
+    public Jmh round(int round) {
+        this.round = round;
+        return this;
+    }
+
     /** The benchmark's score, named after its method. */
     public Score score() {
-        return scoreOf(run().getPrimaryResult());
+        return pooled(List.of(this));
     }
 
     /** A secondary result: a field of {@code @AuxCounters}, a method of a {@code @Group}, or a profiler's figure. */
     public Score secondary(String label) {
-        return scoreOf(secondaryResult(label));
+        return pooled(List.of(this), label);
+    }
+
+    /** The score over the iterations of all these runs. */
+    public static Score pooled(List<Jmh> runs) {
+        return scoreOf(runs, jmh -> jmh.run().getPrimaryResult());
+    }
+
+    /** A secondary result over the iterations of all these runs. */
+    public static Score pooled(List<Jmh> runs, String label) {
+        return scoreOf(runs, jmh -> jmh.secondaryResult(label));
     }
 
     /** The median iteration of a secondary result. Profilers count a trial's teardown into its last iteration. */
@@ -67,15 +85,24 @@ public final class Jmh {
     }
 
     private RunResult run() {
-        RunResult run = runner.run(List.copyOf(arguments));
+        RunResult run = runner.run(List.copyOf(arguments), round);
         jdkUsed.accept(run.getParams().getJdkVersion());
         return run;
     }
 
     // The mean of the iterations, also for event counters, which JMH itself would add up.
-    private Score scoreOf(Result<?> result) {
-        Statistics iterations = result.getStatistics();
+    private static Score scoreOf(List<Jmh> runs, Function<Jmh, Result<?>> resultOf) {
+        ListStatistics iterations = new ListStatistics();
+        for (Jmh run : runs) {
+            resultOf.apply(run).getStatistics().getRawData().forEachRemaining(occurrences -> {
+                for (long i = 0; i < occurrences.getValue(); i++) {
+                    iterations.addValue(occurrences.getKey());
+                }
+            });
+        }
+        Jmh first = runs.get(0);
         double error = iterations.getN() > 2 ? iterations.getMeanErrorAt(CONFIDENCE) : 0;
-        return new Score(method, iterations.getMean(), error, result.getScoreUnit());
+        return new Score(
+                first.method, iterations.getMean(), error, resultOf.apply(first).getScoreUnit());
     }
 }

@@ -24,15 +24,17 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** Runs JMH once for each distinct command line, with its output in a log and one line of progress on the console. */
-final class JmhRunner {
+/** Runs JMH once for each distinct command line and round, with its output in a log and one line of progress on the console. */
+public final class JmhRunner implements JmhSource {
     private static final Path LOG = Path.of("benchmarks", "target", "jmh.log");
 
     private final boolean smoke;
     private final OutputFormat log;
-    private final Map<List<String>, RunResult> results = new HashMap<>();
+    private final Map<Run, RunResult> results = new HashMap<>();
 
-    JmhRunner(boolean smoke) {
+    private record Run(List<String> arguments, int round) {}
+
+    public JmhRunner(boolean smoke) {
         this.smoke = smoke;
         try {
             PrintStream out = new PrintStream(Files.newOutputStream(LOG), true, StandardCharsets.UTF_8) {
@@ -46,8 +48,13 @@ final class JmhRunner {
         }
     }
 
-    RunResult run(List<String> arguments) {
-        return results.computeIfAbsent(arguments, this::measure);
+    @Override
+    public Jmh jmh(Class<?> benchmark, String method) {
+        return new Jmh(this, jdk -> {}, benchmark, method);
+    }
+
+    RunResult run(List<String> arguments, int round) {
+        return results.computeIfAbsent(new Run(arguments, smoke ? 0 : round), run -> measure(run.arguments()));
     }
 
     private RunResult measure(List<String> arguments) {
@@ -70,14 +77,23 @@ final class JmhRunner {
 
     private static void printProgress(RunResult result, double seconds) {
         BenchmarkParams run = result.getParams();
+        String counters = result.getSecondaryResults().values().stream()
+                .filter(counter -> counter.getScoreUnit().equals("#"))
+                .map(counter -> String.format(
+                        Locale.ROOT,
+                        ", %s %.3f",
+                        counter.getLabel(),
+                        counter.getStatistics().getMean()))
+                .collect(Collectors.joining());
         System.out.printf(
                 Locale.ROOT,
-                "%5.1f s  %s -t %d %s: %.3f %s%n",
+                "%5.1f s  %s -t %d %s: %.3f %s%s%n",
                 seconds,
                 run.getBenchmark().replace("dev.upsum.benchmarks.", ""),
                 run.getThreads(),
                 run.getParamsKeys().stream().map(run::getParam).collect(Collectors.joining(" ")),
                 result.getPrimaryResult().getScore(),
-                result.getPrimaryResult().getScoreUnit());
+                result.getPrimaryResult().getScoreUnit(),
+                counters);
     }
 }

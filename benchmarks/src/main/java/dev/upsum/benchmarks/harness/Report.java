@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What a section measures with, and writes into. */
-public final class Report {
+public final class Report implements JmhSource {
     private static final String STAMP_START = "<sub>";
 
     private final String section;
@@ -32,7 +32,7 @@ public final class Report {
         this.arguments = arguments;
     }
 
-    /** One benchmark method, to be run with the settings in its annotations unless they are overridden. */
+    @Override
     public Jmh jmh(Class<?> benchmark, String method) {
         return new Jmh(runner, jdks::add, benchmark, method);
     }
@@ -49,13 +49,14 @@ public final class Report {
                 .skip(tables.size())
                 .findFirst()
                 .orElse("");
-        Table table = new Table(
-                List.of(headers),
-                previous,
-                label ->
-                        arguments.rows().map(rows -> rows.matcher(label).find()).orElse(true));
+        Table table = new Table(List.of(headers), previous, this::selects);
         tables.add(table);
         return table;
+    }
+
+    /** Whether the row with this label is to be measured. */
+    public boolean selects(String label) {
+        return arguments.rows().map(rows -> rows.matcher(label).find()).orElse(true);
     }
 
     /** Has a file, such as a chart, written along with the tables. */

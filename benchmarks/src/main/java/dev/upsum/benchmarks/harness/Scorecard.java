@@ -44,8 +44,7 @@ public final class Scorecard {
     }
 
     private static void judge(String label, Target target, Score judged) {
-        System.out.println(
-                label + ": " + judged + "; target " + target.describe(judged.unit()) + " " + target.verdict(judged));
+        System.out.println(label + ": " + target.judge(judged));
     }
 
     private static List<?> cells(Comparison comparison) {

@@ -19,7 +19,12 @@ public final class Table {
 
     Table(List<String> headers, String previousMarkdown, Predicate<String> selected) {
         this.headers = headers;
-        this.previousRows = previousMarkdown.lines().skip(2).map(Table::cellsOf).toList();
+        this.previousRows = previousMarkdown
+                .lines()
+                .skip(2)
+                .map(Table::cellsOf)
+                .filter(row -> row.size() == headers.size())
+                .toList();
         this.selected = selected;
     }
 

@@ -29,7 +29,12 @@ public final class Target {
         return new Target(atLeast, goal, OptionalDouble.of(easier));
     }
 
-    public String describe(String unit) {
+    /** The score, this target, and whether it was met. */
+    public String judge(Score score) {
+        return score + "; target " + describe(score.unit()) + " " + verdict(score);
+    }
+
+    private String describe(String unit) {
         if (goal.isEmpty()) {
             return "none";
         }
@@ -37,7 +42,7 @@ public final class Target {
         return floor.isEmpty() ? text : text + " (floor " + Score.plain(floor.getAsDouble()) + Score.suffix(unit) + ")";
     }
 
-    public String verdict(Score score) {
+    private String verdict(Score score) {
         if (goal.isEmpty()) {
             return "";
         }
