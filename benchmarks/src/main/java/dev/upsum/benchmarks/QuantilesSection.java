@@ -2,6 +2,7 @@ package dev.upsum.benchmarks;
 
 import dev.upsum.Aggregator;
 import dev.upsum.benchmarks.harness.Comparison;
+import dev.upsum.benchmarks.harness.Jmh;
 import dev.upsum.benchmarks.harness.Report;
 import dev.upsum.benchmarks.harness.Score;
 import dev.upsum.benchmarks.harness.Section;
@@ -40,18 +41,30 @@ public final class QuantilesSection implements Section {
                                 query(report, "exactFourInterpolatedInTurn"),
                                 query(report, "duckExact").named(DUCK_EXACT)))
                 .ratio(
+                        "Exact, time to ingest the 10,000,000 values",
+                        Target.NONE,
+                        () -> ingestion(report, "exactFour", "duckExact"))
+                .ratio(
                         "Exact, four quantiles against one",
                         Target.atMost(1.3),
                         () -> Comparison.cost(
                                 query(report, "exactFour"),
                                 query(report, "exactOne").named("p99 alone")))
                 .figure("Exact, 100,000,000 values", Target.NONE, () -> query(report, "exactFour", 10 * VALUES))
+                .figure(
+                        "Exact, time to ingest the 100,000,000 values",
+                        Target.NONE,
+                        () -> ingestion(range(report, "exactFour", 10 * VALUES)))
                 .ratio(
                         "Sketches, 10,000,000 values",
                         Target.atLeast(200),
                         () -> Comparison.of(
                                 query(report, "sketchFour"),
                                 query(report, "duckApproximate").named(DUCK_APPROXIMATE)))
+                .ratio(
+                        "Sketches, time to ingest the 10,000,000 values",
+                        Target.NONE,
+                        () -> ingestion(report, "sketchFour", "duckApproximate"))
                 .ratio("Sketches, error at p99.99", Target.NONE, QuantilesSection::errors)
                 .figure(
                         "Sketches, top 10 by p99 of 800 keys × 1,440 buckets × 100 values",
@@ -59,6 +72,10 @@ public final class QuantilesSection implements Section {
                         () -> report.jmh(RankingBenchmark.class, "topTen")
                                 .score()
                                 .times(1, "ms"))
+                .figure(
+                        "Sketches, time to ingest the 115,200,000 values of the top 10",
+                        Target.NONE,
+                        () -> ingestion(report.jmh(RankingBenchmark.class, "topTen")))
                 .ratio("`offer` with a sketch, 1 key, 2 threads", Target.atLeast(1.3), () -> offers(report, 1))
                 .ratio("`offer` with a sketch, 1,000 keys, 2 threads", Target.atLeast(1.3), () -> offers(report, 1_000))
                 .figure("Memory, exact, 10,000,000 values", Target.atMost(14), () -> exactMemory(VALUES))
@@ -74,10 +91,22 @@ public final class QuantilesSection implements Section {
     }
 
     private static Score query(Report report, String method, int values) {
-        return report.jmh(RangeQueryBenchmark.class, method)
-                .param("values", values)
-                .score()
-                .times(1, "ms");
+        return range(report, method, values).score().times(1, "ms");
+    }
+
+    private static Jmh range(Report report, String method, int values) {
+        return report.jmh(RangeQueryBenchmark.class, method).param("values", values);
+    }
+
+    private static Comparison ingestion(Report report, String upsumQuery, String duckQuery) {
+        return Comparison.of(
+                ingestion(range(report, upsumQuery, VALUES)),
+                ingestion(range(report, duckQuery, VALUES)).named("DuckDB appender"));
+    }
+
+    // Every iteration reports the same fill, so there is no error to give.
+    private static Score ingestion(Jmh query) {
+        return Score.exact("Upsum", query.medianOf("ingestMillis"), "ms");
     }
 
     private static Comparison offers(Report report, int keys) {

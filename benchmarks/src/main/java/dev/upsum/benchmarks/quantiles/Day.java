@@ -15,6 +15,7 @@ public record Day(int values) {
     public static final Instant END = START.plus(Duration.ofDays(1));
     static final TimeBuckets MINUTES = TimeBuckets.of(Duration.ofMinutes(1));
 
+    private static final int CHUNK = 1 << 13;
     private static final long EDGE_MILLIS = Duration.ofMinutes(30).toMillis();
 
     interface Events<E extends Exception> {
@@ -34,25 +35,49 @@ public record Day(int values) {
         return END.minusMillis(ThreadLocalRandom.current().nextLong(EDGE_MILLIS));
     }
 
-    <E extends Exception> void forEach(Events<E> events) throws E {
+    <E extends Exception> void forEach(Stopwatch watch, Events<E> events) throws E {
         SplittableRandom random = new SplittableRandom(1);
-        long start = START.toEpochMilli();
-        long length = END.toEpochMilli() - start;
-        for (int i = 0; i < values; i++) {
-            // Traffic rises and falls, so that no one size of bucket decides the result.
-            double share = (double) i / values;
-            double time = share + Math.sin(2 * Math.PI * share) / (6 * Math.PI);
-            events.accept(start + (long) (time * (double) length), responseTime(random));
+        long[] times = new long[CHUNK];
+        double[] responses = new double[CHUNK];
+        for (int done = 0; done < values; done += CHUNK) {
+            int first = done;
+            int count = Math.min(CHUNK, values - done);
+            watch.leaveOut(() -> {
+                for (int i = 0; i < count; i++) {
+                    times[i] = timeOf(first + i);
+                    responses[i] = responseTime(random);
+                }
+            });
+            for (int i = 0; i < count; i++) {
+                events.accept(times[i], responses[i]);
+            }
         }
     }
 
+    // Traffic rises and falls, so that no one size of bucket decides the result.
+    private long timeOf(int event) {
+        double share = (double) event / values;
+        double time = share + Math.sin(2 * Math.PI * share) / (6 * Math.PI);
+        return START.toEpochMilli() + (long) (time * (double) (END.toEpochMilli() - START.toEpochMilli()));
+    }
+
     public TimeSeriesAggregator<String> offeredTo(AggregatorBuilder builder) {
+        return offeredTo(builder, new Stopwatch());
+    }
+
+    TimeSeriesAggregator<String> offeredTo(AggregatorBuilder builder, Stopwatch watch) {
         TimeSeriesAggregator<String> series = builder.buildTimeSeries(MINUTES);
-        forEach((millis, value) -> series.at(Instant.ofEpochMilli(millis)).offer(KEY, value));
-        if (series.get(KEY, START, END).count() != values) {
-            throw new AssertionError("events were lost");
-        }
+        forEach(
+                watch,
+                (millis, value) -> series.at(Instant.ofEpochMilli(millis)).offer(KEY, value));
+        watch.leaveOut(() -> checkNothingWasLost(series.get(KEY, START, END).count()));
         return series;
+    }
+
+    void checkNothingWasLost(long count) {
+        if (count != values) {
+            throw new AssertionError("found " + count + " of " + values + " events");
+        }
     }
 
     public double[] toArray() {

@@ -15,17 +15,31 @@ public final class DuckTable implements AutoCloseable {
     private final Connection connection = DriverManager.getConnection("jdbc:duckdb:");
     private final PreparedStatement exact;
     private final PreparedStatement approximate;
+    private final double ingestMillis;
 
     public DuckTable(Day day) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute("CREATE TABLE events (millis BIGINT NOT NULL, value DOUBLE NOT NULL)");
         }
+        Stopwatch watch = new Stopwatch();
         try (DuckDBAppender rows = connection.unwrap(DuckDBConnection.class).createAppender("events")) {
-            day.forEach((millis, value) ->
-                    rows.beginRow().append(millis).append(value).endRow());
+            day.forEach(
+                    watch,
+                    (millis, value) ->
+                            rows.beginRow().append(millis).append(value).endRow());
+        }
+        ingestMillis = watch.millis();
+        try (Statement statement = connection.createStatement();
+                ResultSet count = statement.executeQuery("SELECT count(*) FROM events")) {
+            count.next();
+            day.checkNothingWasLost(count.getLong(1));
         }
         exact = prepare("quantile_cont");
         approximate = prepare("approx_quantile");
+    }
+
+    double ingestMillis() {
+        return ingestMillis;
     }
 
     private PreparedStatement prepare(String function) throws SQLException {

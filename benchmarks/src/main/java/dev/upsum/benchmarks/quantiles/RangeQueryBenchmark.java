@@ -5,6 +5,7 @@ import dev.upsum.Summary;
 import dev.upsum.TimeSeriesAggregator;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -18,25 +19,33 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** Count, mean and quantiles of nearly a whole day, over a new range each time. */
+/** Count, mean and quantiles of nearly a whole day, over a new range each time, and the time of the one fill. */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Warmup(iterations = 5, time = 1)
-@Measurement(iterations = 10, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+@Warmup(iterations = 4, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 8, time = 300, timeUnit = TimeUnit.MILLISECONDS)
 @Fork(
         value = 1,
         jvmArgsAppend = {"-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})
 public class RangeQueryBenchmark {
-    @State(Scope.Benchmark)
+    @State(Scope.Thread)
+    @AuxCounters(AuxCounters.Type.EVENTS)
     public static class Exact {
         @Param("10000000")
         int values;
 
         TimeSeriesAggregator<String> series;
+        private double ingestMillis;
 
         @Setup
         public void fill() {
-            series = new Day(values).offeredTo(Aggregator.builder().exactQuantiles(values));
+            Stopwatch watch = new Stopwatch();
+            series = new Day(values).offeredTo(Aggregator.builder().exactQuantiles(values), watch);
+            ingestMillis = watch.millis();
+        }
+
+        public double ingestMillis() {
+            return ingestMillis;
         }
 
         Summary range() {
@@ -44,20 +53,29 @@ public class RangeQueryBenchmark {
         }
     }
 
-    @State(Scope.Benchmark)
+    @State(Scope.Thread)
+    @AuxCounters(AuxCounters.Type.EVENTS)
     public static class Sketched {
         @Param("10000000")
         int values;
 
         TimeSeriesAggregator<String> series;
+        private double ingestMillis;
 
         @Setup
         public void fill() {
-            series = new Day(values).offeredTo(Aggregator.builder().quantiles());
+            Stopwatch watch = new Stopwatch();
+            series = new Day(values).offeredTo(Aggregator.builder().quantiles(), watch);
+            ingestMillis = watch.millis();
+        }
+
+        public double ingestMillis() {
+            return ingestMillis;
         }
     }
 
-    @State(Scope.Benchmark)
+    @State(Scope.Thread)
+    @AuxCounters(AuxCounters.Type.EVENTS)
     public static class Duck {
         @Param("10000000")
         int values;
@@ -67,6 +85,10 @@ public class RangeQueryBenchmark {
         @Setup
         public void fill() throws SQLException {
             table = new DuckTable(new Day(values));
+        }
+
+        public double ingestMillis() {
+            return table.ingestMillis();
         }
 
         @TearDown

@@ -4,12 +4,14 @@ import dev.upsum.Aggregator;
 import dev.upsum.Recorder;
 import dev.upsum.Summary;
 import dev.upsum.TimeSeriesAggregator;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -19,13 +21,13 @@ import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
 /** The ten slowest of 800 services by p99, over a day of minute buckets with a sketch each. */
-@State(Scope.Benchmark)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Warmup(iterations = 2, time = 1)
+@Warmup(iterations = 1, time = 1)
 @Measurement(iterations = 5, time = 500, timeUnit = TimeUnit.MILLISECONDS)
 @Fork(
         value = 1,
@@ -34,7 +36,32 @@ public class RankingBenchmark {
     private static final int SERVICES = 800;
     private static final int VALUES_PER_BUCKET = 100;
 
-    private TimeSeriesAggregator<String> series;
+    @State(Scope.Thread)
+    @AuxCounters(AuxCounters.Type.EVENTS)
+    public static class Filled {
+        private TimeSeriesAggregator<String> series;
+        private double ingestMillis;
+
+        @Setup
+        public void fill() {
+            Stopwatch watch = new Stopwatch();
+            series = services();
+            ingestMillis = watch.millis();
+        }
+
+        public double ingestMillis() {
+            return ingestMillis;
+        }
+
+        @TearDown
+        public void checkNothingWasLost() {
+            long minutes = Duration.between(Day.START, Day.END).toMinutes();
+            long count = series.snapshot(Day.START, Day.END).total().count();
+            if (count != minutes * SERVICES * VALUES_PER_BUCKET) {
+                throw new AssertionError("found only " + count + " events");
+            }
+        }
+    }
 
     public static TimeSeriesAggregator<String> services() {
         TimeSeriesAggregator<String> series = Aggregator.builder().quantiles().buildTimeSeries(Day.MINUTES);
@@ -54,13 +81,8 @@ public class RankingBenchmark {
         return series;
     }
 
-    @Setup
-    public void fill() {
-        series = services();
-    }
-
     @Benchmark
-    public List<Map.Entry<String, Summary>> topTen() {
-        return series.snapshot(Day.randomFrom(), Day.randomTo()).top(10, summary -> summary.quantile(0.99));
+    public List<Map.Entry<String, Summary>> topTen(Filled filled) {
+        return filled.series.snapshot(Day.randomFrom(), Day.randomTo()).top(10, summary -> summary.quantile(0.99));
     }
 }
