@@ -246,6 +246,7 @@ public class PostgresBenchmark {
     @Benchmark
     @BenchmarkMode(Mode.SingleShotTime)
     @Warmup(iterations = 0)
+    @Measurement(iterations = 3)
     public void flushEveryKey(UpsumTable table, FullAggregator filled) {
         table.flushEvery(PATIENCE).close();
     }
@@ -253,6 +254,7 @@ public class PostgresBenchmark {
     @Benchmark
     @BenchmarkMode(Mode.SingleShotTime)
     @Warmup(iterations = 0)
+    @Measurement(iterations = 3)
     public void upsertEveryKeyInTheServer(UpsumTable table) throws SQLException {
         table.server.execute(EVERY_KEY + " ON CONFLICT (key, sha256(decode(escaped_key, 'escape'))) " + MERGE);
         table.server.events.add(KEYS);

@@ -48,7 +48,7 @@ import org.openjdk.jmh.annotations.Warmup;
         value = 1,
         jvmArgsAppend = {"-Xms3g", "-Xmx3g", "-XX:+UseParallelGC"})
 @Warmup(iterations = 2)
-@Measurement(iterations = 4)
+@Measurement(iterations = 3)
 public class FlinkBenchmark {
     static final int EVENTS = 8_000_000;
 
