@@ -7,6 +7,7 @@ import java.util.stream.IntStream;
 
 /** Draws a panel of bars for each workload. It reads the table's cells, so it also shows rows of an earlier run. */
 final class OffersChart {
+    private static final int BASELINES = 2;
     private static final int COLUMNS = 2;
     private static final int MARGIN = 24;
     private static final int HEADER = 76;
@@ -32,10 +33,12 @@ final class OffersChart {
 
     private OffersChart() {}
 
-    /** The table's columns are the workload, Upsum, the peers and the limit, which is not drawn. */
-    static String draw(Table table, String platform) {
+    /** The table's columns are the workload, Upsum, the peers and the baselines, which are not drawn. */
+    static String draw(Table table, List<String> workloads, String platform) {
         OffersChart chart = new OffersChart();
-        List<List<String>> rows = table.rows();
+        List<List<String>> rows = table.rows().stream()
+                .filter(row -> workloads.contains(row.get(0)))
+                .toList();
         int width = 2 * MARGIN + COLUMNS * PANEL_WIDTH;
         int height = HEADER + (rows.size() + COLUMNS - 1) / COLUMNS * PANEL_HEIGHT + MARGIN;
         chart.add(
@@ -68,7 +71,8 @@ final class OffersChart {
     }
 
     private void panel(int x, int y, List<String> headers, List<String> cells) {
-        List<Bar> bars = IntStream.range(1, cells.size() - 1)
+        List<Bar> bars = IntStream.range(1, cells.size() - BASELINES)
+                .filter(column -> !cells.get(column).isEmpty())
                 .mapToObj(column -> Bar.parse(headers.get(column), cells.get(column)))
                 .toList();
         double bestPeer = bars.stream().skip(1).mapToDouble(Bar::value).max().orElseThrow();

@@ -1,7 +1,6 @@
 package dev.upsum.benchmarks;
 
 import dev.upsum.benchmarks.harness.Report;
-import dev.upsum.benchmarks.harness.Scorecard;
 import dev.upsum.benchmarks.harness.Section;
 
 /** The headline rows on another JDK. */
@@ -12,11 +11,7 @@ public final class SecondJdkSection implements Section {
             System.out.println("This section needs --second-jdk DIR or SECOND_JDK=DIR.");
             return;
         }
-        OfferRuns runs =
-                new OfferRuns(report, 2).with("-jvm", report.secondJava().get().toString());
-        Scorecard ratios = report.scorecard();
-        for (OfferCase row : OfferCase.HEADLINE) {
-            ratios.ratio(row.label(), row.target(), () -> runs.compare(row));
-        }
+        new OfferRace(report, new Writers(2, false, report.secondJava()))
+                .addTo(report.scorecard(), report, OfferCase.HEADLINE, "");
     }
 }

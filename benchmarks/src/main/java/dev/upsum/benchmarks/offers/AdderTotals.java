@@ -6,6 +6,10 @@ import java.util.concurrent.atomic.LongAdder;
 final class AdderTotals extends MapTotals<AdderTotals.Cell> {
     record Cell(LongAdder count, LongAdder sum, LongAccumulator min, LongAccumulator max) {}
 
+    AdderTotals(Cap cap) {
+        super(cap);
+    }
+
     @Override
     Cell newCell(Object key) {
         return new Cell(
@@ -21,6 +25,11 @@ final class AdderTotals extends MapTotals<AdderTotals.Cell> {
         cell.sum.add(value);
         cell.min.accumulate(value);
         cell.max.accumulate(value);
+    }
+
+    @Override
+    double sum(Cell cell) {
+        return (double) cell.sum.sum();
     }
 
     @Override

@@ -1,13 +1,13 @@
 package dev.upsum.benchmarks.offers;
 
-/** Upsum, its peers and the limit. */
+/** Upsum, its peers, and two baselines that cannot be read while threads offer. */
 public enum Contender {
     UPSUM("Upsum"),
     SYNCHRONIZED("synchronized map"),
     ADDERS("map of adders"),
     MICROMETER("Micrometer"),
     OPEN_TELEMETRY("OpenTelemetry"),
-    RESETTABLE("synchronized map, reset in place"),
+    PER_THREAD("per-thread maps (no live reads)"),
     FLAT_ARRAY("flat array (the limit)");
 
     private final String label;
@@ -20,14 +20,14 @@ public enum Contender {
         return label;
     }
 
-    Totals create(Workload workload) {
+    Totals create(Workload workload, Cap cap) {
         return switch (this) {
-            case UPSUM -> new UpsumTotals();
-            case SYNCHRONIZED -> new SynchronizedTotals();
-            case ADDERS -> new AdderTotals();
-            case MICROMETER -> new MicrometerTotals();
-            case OPEN_TELEMETRY -> new OpenTelemetryTotals();
-            case RESETTABLE -> new ResettableTotals();
+            case UPSUM -> new UpsumTotals(workload, cap);
+            case SYNCHRONIZED -> new SynchronizedTotals(cap);
+            case ADDERS -> new AdderTotals(cap);
+            case MICROMETER -> new MicrometerTotals(cap);
+            case OPEN_TELEMETRY -> new OpenTelemetryTotals(cap);
+            case PER_THREAD -> new PerThreadTotals();
             case FLAT_ARRAY -> new FlatArrayTotals(workload.keys);
         };
     }

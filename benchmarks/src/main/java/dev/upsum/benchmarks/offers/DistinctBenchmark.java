@@ -18,7 +18,7 @@ import org.openjdk.jmh.infra.ThreadParams;
 @State(Scope.Benchmark)
 @Fork(
         value = 2,
-        jvmArgs = {"-Xms6g", "-Xmx6g", "-Xmn256m"})
+        jvmArgs = {"-Xms1536m", "-Xmx1536m", "-Xmn256m", "-XX:+AlwaysPreTouch"})
 @Warmup(iterations = 4, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 6, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
@@ -27,21 +27,23 @@ public class DistinctBenchmark {
     @Param
     public DistinctCounts.Kind kind;
 
-    private final Inputs inputs = new Inputs();
+    private final Inputs inputs = new Inputs(DistinctCounts.GROUPS);
     private DistinctCounts counts;
 
     @State(Scope.Thread)
     public static class Writer {
-        private Events events;
+        private Share share;
 
         @Setup
-        public void generate(DistinctBenchmark benchmark, ThreadParams thread) {
-            events = benchmark.inputs.generate(DistinctCounts.GROUPS, thread);
+        public void join(DistinctBenchmark benchmark, ThreadParams thread) {
+            share = benchmark.inputs.share(thread.getThreadIndex(), thread.getThreadCount());
         }
 
         @TearDown
         public void checkNothingWasLost(DistinctBenchmark benchmark) {
-            benchmark.inputs.finish().ifPresent(benchmark.counts::check);
+            if (benchmark.inputs.finish()) {
+                benchmark.counts.check(benchmark.inputs.offered());
+            }
         }
     }
 
@@ -54,9 +56,9 @@ public class DistinctBenchmark {
     @Benchmark
     public void offerWithId(Writer writer) {
         DistinctCounts target = counts;
-        int[] groups = writer.events.keys;
-        int[] values = writer.events.values;
-        int from = writer.events.nextBatch();
+        int[] groups = inputs.events.keys;
+        int[] values = inputs.events.values;
+        int from = writer.share.nextBatch();
         for (int i = from; i < from + Events.BATCH; i++) {
             target.offer(groups[i], values[i], DistinctCounts.idOf(groups[i], values[i]));
         }

@@ -6,15 +6,15 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
-/** A thread that drains ten times a second, and adds up what it got. */
+/** A thread that drains at a fixed rate, and adds up what it got. */
 final class Drainer {
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
     private final Future<?> draining;
     private Tally drained = Tally.NOTHING;
 
-    Drainer(Totals totals) {
-        draining =
-                thread.scheduleAtFixedRate(() -> drained = drained.plus(totals.drain()), 0, 100, TimeUnit.MILLISECONDS);
+    Drainer(Totals totals, long periodMillis) {
+        draining = thread.scheduleAtFixedRate(
+                () -> drained = drained.plus(totals.drain()), 0, periodMillis, TimeUnit.MILLISECONDS);
     }
 
     Tally stop() throws InterruptedException, ExecutionException {

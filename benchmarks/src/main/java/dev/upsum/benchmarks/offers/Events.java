@@ -2,46 +2,39 @@ package dev.upsum.benchmarks.offers;
 
 import java.util.Arrays;
 import java.util.SplittableRandom;
-import org.openjdk.jmh.infra.ThreadParams;
 
-/** One thread's input, which it goes through in batches, again and again. */
+/** Events generated beforehand, as the number of a key and a value. */
 final class Events {
     static final int BATCH = 1024;
-    private static final int MAX_VALUE = 100_000_000;
-    private static final int MIN_EVENTS_OF_ALL_THREADS = 1 << 22;
+    static final int MAX_VALUE = 100_000_000;
+    private static final int MIN_EVENTS = 1 << 22;
     private static final int EVENTS_PER_KEY = 4;
 
     // Ints, so that streaming the input takes little of the cache from the contenders.
     final int[] keys;
     final int[] values;
-    private int position;
-    private long passes;
 
-    Events(Workload workload, ThreadParams thread) {
-        int ofAllThreads = Math.max(MIN_EVENTS_OF_ALL_THREADS, workload.keys * EVENTS_PER_KEY);
-        int length = ofAllThreads / thread.getThreadCount() / BATCH * BATCH;
-        SplittableRandom random = new SplittableRandom(thread.getThreadIndex());
-        keys = workload.drawKeys(length, random.nextLong());
-        values = random.ints(length, 1, MAX_VALUE + 1).toArray();
+    private Events(int[] keys, int[] values) {
+        this.keys = keys;
+        this.values = values;
     }
 
-    /** The index at which the next batch starts. */
-    int nextBatch() {
-        if (position == keys.length) {
-            position = 0;
-            passes++;
-        }
-        position += BATCH;
-        return position - BATCH;
+    static Events drawnFrom(Workload workload) {
+        int count = Math.max(MIN_EVENTS, workload.keys * EVENTS_PER_KEY);
+        return new Events(
+                workload.drawKeys(count),
+                new SplittableRandom(4).ints(count, 1, MAX_VALUE + 1).toArray());
     }
 
-    /** The events of all batches so far. */
-    Tally offered() {
-        return new Tally(
-                passes * keys.length + position, (double) passes * sumOfFirst(keys.length) + sumOfFirst(position));
+    /** Every key once, with the value 1. */
+    static Events onePerKey(Workload workload) {
+        int[] ones = new int[workload.keys];
+        Arrays.fill(ones, 1);
+        return new Events(workload.everyKey(), ones);
     }
 
-    private double sumOfFirst(int count) {
-        return (double) Arrays.stream(values, 0, count).asLongStream().sum();
+    Tally tally(int from, int to) {
+        return new Tally(to - from, (double)
+                Arrays.stream(values, from, to).asLongStream().sum());
     }
 }

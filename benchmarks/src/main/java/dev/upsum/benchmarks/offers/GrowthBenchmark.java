@@ -21,9 +21,9 @@ import org.openjdk.jmh.annotations.Warmup;
 @BenchmarkMode(Mode.SingleShotTime)
 @Fork(
         value = 1,
-        jvmArgs = {"-Xms6g", "-Xmx6g", "-Xmn256m"})
-@Warmup(iterations = 3)
-@Measurement(iterations = 10)
+        jvmArgs = {"-Xms1g", "-Xmx1g", "-Xmn256m", "-XX:+AlwaysPreTouch"})
+@Warmup(iterations = 2)
+@Measurement(iterations = 6)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 public class GrowthBenchmark {
     private static final Workload WORKLOAD = Workload.UNIFORM;
@@ -42,7 +42,7 @@ public class GrowthBenchmark {
 
     @Setup(Level.Iteration)
     public void startEmpty() {
-        totals = contender.create(WORKLOAD);
+        totals = contender.create(WORKLOAD, Cap.NONE);
         System.gc();
     }
 

@@ -1,30 +1,44 @@
 package dev.upsum.benchmarks.offers;
 
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import org.openjdk.jmh.infra.ThreadParams;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The inputs of all threads. The last thread to finish checks the totals, because a teardown of shared state makes JMH
+ * The shares of all threads. The last thread to finish checks the totals, because a teardown of shared state makes JMH
  * sleep for a second in every fork.
  */
 final class Inputs {
-    private final List<Events> ofThreads = new ArrayList<>();
-    private int finished;
+    final Events events;
 
-    Events generate(Workload workload, ThreadParams thread) {
-        Events events = new Events(workload, thread);
-        synchronized (this) {
-            ofThreads.add(events);
-        }
-        return events;
+    private final List<Share> shares = new CopyOnWriteArrayList<>();
+    private final AtomicInteger finished = new AtomicInteger();
+
+    Inputs(Workload workload) {
+        events = Events.drawnFrom(workload);
     }
 
-    /** For the last thread to finish, what all of them offered. */
-    synchronized Optional<Tally> finish() {
-        return ++finished < ofThreads.size()
-                ? Optional.empty()
-                : ofThreads.stream().map(Events::offered).reduce(Tally::plus);
+    Share share(int thread, int threads) {
+        Share share = new Share(events, thread, threads);
+        shares.add(share);
+        return share;
+    }
+
+    long eventsSoFar() {
+        long count = 0;
+        for (Share share : shares) {
+            count += share.count();
+        }
+        return count;
+    }
+
+    /** What all threads offered, once they have stopped. */
+    Tally offered() {
+        return shares.stream().map(Share::offered).reduce(Tally.NOTHING, Tally::plus);
+    }
+
+    /** Called by each thread as it finishes, and true for the last. */
+    boolean finish() {
+        return finished.incrementAndGet() == shares.size();
     }
 }

@@ -1,6 +1,9 @@
 package dev.upsum.benchmarks.offers;
 
+import dev.upsum.Aggregator;
+import dev.upsum.LongAggregator;
 import java.lang.management.ManagementFactory;
+import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -20,6 +23,12 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 0)
 @Measurement(iterations = 1)
 public class MemoryBenchmark {
+    private static final int VALUES_PER_KEY = 4;
+
+    private interface Sink {
+        void offer(long key, int value);
+    }
+
     @State(Scope.Thread)
     @AuxCounters(AuxCounters.Type.EVENTS)
     public static class Heap {
@@ -42,10 +51,20 @@ public class MemoryBenchmark {
     public void totals(Plain plain, Heap heap) {
         Workload workload = Workload.UNIFORM;
         long before = liveBytes();
-        Totals totals = plain.contender.create(workload);
-        offerEveryKeyOnce(workload, totals);
+        Totals totals = plain.contender.create(workload, Cap.NONE);
+        Tally offered = offerToEveryKey(workload, totals::offer);
         heap.bytesPerKey = (double) (liveBytes() - before) / workload.keys;
-        totals.tally().mustEqual(Tally.ones(workload.keys));
+        totals.tally().mustEqual(offered);
+    }
+
+    @Benchmark
+    public void fractions(Heap heap) {
+        Workload workload = Workload.UNIFORM;
+        long before = liveBytes();
+        LongAggregator amounts = Aggregator.builder().buildForLongKeys();
+        Tally cents = offerToEveryKey(workload, (key, value) -> amounts.offer(key, value / 100.0));
+        heap.bytesPerKey = (double) (liveBytes() - before) / workload.keys;
+        Tally.of(amounts.snapshot().total()).mustEqual(new Tally(cents.count(), cents.sum() / 100));
     }
 
     @Benchmark
@@ -57,10 +76,17 @@ public class MemoryBenchmark {
     }
 
     // In its own frame, so that the array of keys is garbage by the time the heap is measured.
-    private static void offerEveryKeyOnce(Workload workload, Totals totals) {
+    private static Tally offerToEveryKey(Workload workload, Sink sink) {
+        SplittableRandom random = new SplittableRandom(1);
+        long sum = 0;
         for (int key : workload.everyKey()) {
-            totals.offer(key, 1);
+            for (int i = 0; i < VALUES_PER_KEY; i++) {
+                int value = random.nextInt(1, Events.MAX_VALUE + 1);
+                sink.offer(key, value);
+                sum += value;
+            }
         }
+        return new Tally((long) workload.keys * VALUES_PER_KEY, (double) sum);
     }
 
     private static long liveBytes() {

@@ -8,6 +8,10 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 final class MicrometerTotals extends MapTotals<DistributionSummary> {
     private final MeterRegistry registry = new SimpleMeterRegistry();
 
+    MicrometerTotals(Cap cap) {
+        super(cap);
+    }
+
     @Override
     DistributionSummary newCell(Object key) {
         return registry.summary("events", "key", key.toString());

@@ -25,6 +25,10 @@ final class OpenTelemetryTotals extends MapTotals<BoundLongHistogram> {
             .setExplicitBucketBoundariesAdvice(List.of())
             .build();
 
+    OpenTelemetryTotals(Cap cap) {
+        super(cap);
+    }
+
     @Override
     BoundLongHistogram newCell(Object key) {
         return histogram.bind(Attributes.of(KEY, key.toString()));

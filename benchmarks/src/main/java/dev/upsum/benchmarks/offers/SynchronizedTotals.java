@@ -1,22 +1,60 @@
 package dev.upsum.benchmarks.offers;
 
-import java.util.LongSummaryStatistics;
+/** A cell under its own lock. It is a LongSummaryStatistics but for the reset, which lets a drain keep the keys. */
+final class SynchronizedTotals extends MapTotals<SynchronizedTotals.Cell> {
+    static final class Cell {
+        private long count;
+        private long sum;
+        private long min = Long.MAX_VALUE;
+        private long max = Long.MIN_VALUE;
 
-final class SynchronizedTotals extends MapTotals<LongSummaryStatistics> {
-    @Override
-    LongSummaryStatistics newCell(Object key) {
-        return new LongSummaryStatistics();
+        synchronized void add(long value) {
+            count++;
+            sum += value;
+            min = Math.min(min, value);
+            max = Math.max(max, value);
+        }
+
+        synchronized Tally read() {
+            return new Tally(count, (double) sum);
+        }
+
+        synchronized Tally readThenReset() {
+            Tally held = new Tally(count, (double) sum);
+            count = 0;
+            sum = 0;
+            min = Long.MAX_VALUE;
+            max = Long.MIN_VALUE;
+            return held;
+        }
+    }
+
+    SynchronizedTotals(Cap cap) {
+        super(cap);
     }
 
     @Override
-    void add(LongSummaryStatistics cell, long value) {
-        synchronized (cell) {
-            cell.accept(value);
-        }
+    Cell newCell(Object key) {
+        return new Cell();
+    }
+
+    @Override
+    void add(Cell cell, long value) {
+        cell.add(value);
+    }
+
+    @Override
+    double sum(Cell cell) {
+        return cell.read().sum();
     }
 
     @Override
     public Tally tally() {
-        return sumOverCells(cell -> new Tally(cell.getCount(), (double) cell.getSum()));
+        return sumOverCells(Cell::read);
+    }
+
+    @Override
+    public Tally drain() {
+        return sumOverCells(Cell::readThenReset);
     }
 }
