@@ -242,6 +242,8 @@
             </goals>
             <configuration>
               <groups>lincheck</groups>
+              <!-- The optimizing compiler would take one core for code that is soon rewritten again. -->
+              <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseParallelGC</argLine>
             </configuration>
           </execution>
         </executions>
@@ -460,12 +462,13 @@
             </dependencies>
             <configuration>
               <targetClasses>
+                <param>dev.upsum.internal.ingest.*</param>
+                <param>dev.upsum.internal.engine.*</param>
                 <param>dev.upsum.internal.table.*</param>
                 <param>dev.upsum.internal.state.Sums</param>
                 <param>dev.upsum.internal.state.Moments</param>
                 <param>dev.upsum.internal.state.Latest</param>
                 <param>dev.upsum.internal.state.Layout</param>
-                <param>dev.upsum.internal.state.EventAdd</param>
                 <param>dev.upsum.internal.state.PlainAdd</param>
                 <param>dev.upsum.internal.state.Values</param>
                 <param>dev.upsum.internal.state.Readings</param>

@@ -2,6 +2,12 @@ package dev.upsum;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.internal.aggregates.DistinctAggregate;
+import dev.upsum.internal.aggregates.ExtremeAggregate;
+import dev.upsum.internal.aggregates.JoiningAggregate;
+import dev.upsum.internal.aggregates.LargestAggregate;
+import dev.upsum.internal.aggregates.ListAggregate;
+import dev.upsum.internal.aggregates.ValueLimit;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

@@ -1,23 +1,30 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.ingest.EventRules;
+import dev.upsum.internal.ingest.SummaryIntake;
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.table.TableSettings;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a {@link Summary} for each key. Every method is safe to call from any thread, and no event is lost or counted
  * twice, whatever grows, stripes or drains meanwhile. It starts no thread and needs no closing.
  *
- * <p>An offer on a known key allocates nothing, except while a sketch grows. Keys that threads contend for are striped
+ * <p>An offer on a known key allocates nothing, except while a sketch grows or a thread turns busy. Hot keys are striped
  * without being asked for. For keys that are longs, {@link LongAggregator} is faster and smaller.
  *
  * @param <K> any type whose {@code equals} and {@code hashCode} do not change
  */
 public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<K>, Drainable<K, Summary> {
-    final Engine<K, Summary> engine;
-    final Intake<K> intake;
+    final Core<K, Summary> core;
+    final SummaryIntake intake;
 
-    Aggregator(Intake<K> intake) {
-        this.engine = intake.engine;
-        this.intake = intake;
+    Aggregator(Statistics statistics, Options options) {
+        EventRules rules = statistics.rules(options);
+        this.core = new Core<>(new Engine<>(statistics.type, new KeyType.Any<K>(), options, rules), null);
+        this.intake = new SummaryIntake(core.engine(), rules);
     }
 
     /** Starts building an aggregator of any kind. */
@@ -27,12 +34,12 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
 
     @Override
     public void offer(K key, long value) {
-        intake.offer(KeyShape.wordOf(key), key, value);
+        intake.offer(TableSettings.wordOf(key), key, value, false, 0, SummaryIntake.NOW, 0);
     }
 
     @Override
     public void offer(K key, double value) {
-        intake.offer(KeyShape.wordOf(key), key, value);
+        intake.offer(TableSettings.wordOf(key), key, value, false, 0, SummaryIntake.NOW, 0);
     }
 
     @Override
@@ -42,22 +49,22 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
 
     @Override
     public void offerWithId(K key, double value, long id) {
-        intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(TableSettings.wordOf(key), key, value, true, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     @Override
     public void offerWithId(K key, long value, long id) {
-        intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(TableSettings.wordOf(key), key, value, true, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     @Override
     public void offerWithId(K key, double value, @Nullable CharSequence id) {
-        intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(TableSettings.wordOf(key), key, value, id != null, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     @Override
     public void offerWithId(K key, long value, @Nullable CharSequence id) {
-        intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(TableSettings.wordOf(key), key, value, id != null, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     /**
@@ -68,7 +75,7 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
      * @throws IndexOutOfBoundsException if the range is not in both arrays
      */
     public void offerAll(K[] keys, double[] values, int from, int to) {
-        BulkOffer.offer(intake, keys, values, from, to);
+        intake.offerAll(keys, values, from, to);
     }
 
     /**
@@ -77,7 +84,7 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
      * @throws NullPointerException if the key is null
      */
     public Summary get(K key) {
-        return engine.read(key, true);
+        return core.engine().read(TableSettings.wordOf(key), key, 0, true);
     }
 
     /**
@@ -86,6 +93,6 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
      * @throws NullPointerException if the key is null
      */
     public Summary remove(K key) {
-        return engine.remove(KeyShape.wordOf(key), key);
+        return core.engine().remove(TableSettings.wordOf(key), key);
     }
 }

@@ -1,8 +1,9 @@
 package dev.upsum;
 
+import dev.upsum.internal.aggregates.CustomType;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.engine.Tuning;
 import dev.upsum.internal.state.bins.BinsKind;
-import dev.upsum.internal.table.Shape;
-import dev.upsum.internal.table.Tuning;
 import java.time.InstantSource;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,18 +17,22 @@ public final class AggregatorBuilder {
 
     private static final double DEFAULT_QUANTILE_ERROR = 0.01;
 
+    static {
+        Rehearsal.run();
+    }
+
     private boolean variance;
     private boolean last;
     private @Nullable Distinct distinct;
     private @Nullable BinsKind bins;
     private boolean exact;
-    private long maxValues = Shape.UNLIMITED;
-    private long maxKeys = Shape.UNLIMITED;
+    private long maxValues = Options.UNLIMITED;
+    private long maxKeys = Options.UNLIMITED;
     private WhenFull whenFull = WhenFull.FOLD;
     private boolean skipNonFinite;
     private boolean retainDrained;
     private InstantSource clock = InstantSource.system();
-    private @Nullable Tuning tuning;
+    private Tuning tuning = Tuning.USUAL;
 
     AggregatorBuilder() {}
 
@@ -122,18 +127,18 @@ public final class AggregatorBuilder {
 
     /** Builds an aggregator for keys of any type. */
     public <K> Aggregator<K> build() {
-        return new Aggregator<>(new Intake<>(statistics(), new KeyShape.Any<K>(), options(null)));
+        return new Aggregator<>(statistics(), options(null));
     }
 
     /** Builds an aggregator for keys that are longs. */
     public LongAggregator buildForLongKeys() {
-        return new LongAggregator(new Intake<>(statistics(), new KeyShape.Longs(), options(null)));
+        return new LongAggregator(statistics(), options(null));
     }
 
     /** Builds an aggregator that keeps each key's statistics by time bucket. */
     public <K> TimeSeriesAggregator<K> buildTimeSeries(TimeBuckets buckets) {
         Options options = options(Objects.requireNonNull(buckets, "buckets"));
-        return new TimeSeriesAggregator<>(new Intake<>(statistics(), new KeyShape.Bucketed<K>(), options), buckets);
+        return new TimeSeriesAggregator<>(statistics(), options, buckets);
     }
 
     /**
@@ -146,7 +151,7 @@ public final class AggregatorBuilder {
             throw new IllegalStateException("a custom aggregator keeps only its aggregate, and cannot keep ["
                     + statistics() + "] or skip values; of the builder's options it takes maxKeys and retainDrained");
         }
-        return new CustomAggregator<>(new CustomAlgebra<>(aggregate), options(null));
+        return new CustomAggregator<>(new CustomType<>(aggregate), options(null));
     }
 
     /** Builds an accumulator of one summary for one thread. It has no keys or drains, so their options do not apply. */
@@ -159,16 +164,16 @@ public final class AggregatorBuilder {
     }
 
     Options options(@Nullable TimeBuckets buckets) {
-        Tuning usual = buckets == null ? Tuning.SINGLE : Tuning.MANY;
         return new Options(
                 maxKeys,
-                whenFull,
+                maxKeys != Options.UNLIMITED && whenFull == WhenFull.REJECT,
                 maxValues,
                 skipNonFinite,
                 retainDrained,
                 clock,
-                buckets,
-                tuning == null ? usual : tuning);
+                buckets == null ? null : buckets.boundaries,
+                buckets == null ? Options.UNLIMITED : buckets.retainMillis,
+                tuning);
     }
 
     private static long positive(String name, long limit) {

@@ -23,7 +23,7 @@ public final class AggregatorStats {
         return keys;
     }
 
-    /** Keys that are striped now, because threads contend for them. */
+    /** Keys that are striped now: so busy that writers count them in sub-rows of their own. */
     public long hotKeys() {
         return hotKeys;
     }

@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import dev.upsum.internal.snapshot.SnapshotRows;
 import java.util.List;
 import java.util.Optional;
 
@@ -13,17 +14,17 @@ public sealed interface AnyAggregator<K, V> extends Drainable<K, V>
         permits Aggregator, CustomAggregator, LongAggregator, TimeSeriesAggregator {
     @Override
     default Snapshot<K, V> snapshot() {
-        return Engine.of(this).snapshot();
+        return Core.of(this).snapshot();
     }
 
     @Override
     default Snapshot<K, V> drain() {
-        return Engine.of(this).drain();
+        return Core.of(this).drain();
     }
 
     @Override
     default void merge(Snapshot<K, V> partial) {
-        new Merger<>(Engine.of(this), partial).merge();
+        Core.of(this).merge(partial);
     }
 
     @Override
@@ -33,26 +34,26 @@ public sealed interface AnyAggregator<K, V> extends Drainable<K, V>
 
     /** The number of keys held; in a time series, of pairs of key and bucket. */
     default long size() {
-        return Engine.of(this).size();
+        return Core.of(this).engine().size();
     }
 
-    /** This aggregator's health. With sketches or retained drains, it visits every key to add up their memory. */
+    /** This aggregator's health. It visits each time bucket, and no key. */
     default AggregatorStats stats() {
-        return Engine.of(this).stats();
+        return Core.of(this).stats();
     }
 
     /** What its summaries keep; empty if it keeps a custom aggregate. */
     default Optional<Statistics> statistics() {
-        return Engine.of(this).algebra.settings instanceof Statistics kept ? Optional.of(kept) : Optional.empty();
+        return Core.of(this).engine().type.settings instanceof Statistics kept ? Optional.of(kept) : Optional.empty();
     }
 
     /** Its buckets, with their retention; empty unless it is a time series. */
     default Optional<TimeBuckets> buckets() {
-        return Optional.ofNullable(Engine.of(this).options.buckets());
+        return Optional.ofNullable(Core.of(this).buckets());
     }
 
     /** A snapshot with its settings and no events, which whatever takes its snapshots must accept. Reads no key. */
     default Snapshot<K, V> emptySnapshot() {
-        return Engine.of(this).emptySnapshot();
+        return Core.of(this).wrap(SnapshotRows.empty(Core.of(this).engine().type.format));
     }
 }

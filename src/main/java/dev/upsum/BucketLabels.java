@@ -61,7 +61,7 @@ final class BucketLabels {
 
     private static long width(String label) {
         return parse(isExact(label) ? label : label.substring(AT_LEAST.length()))
-                .map(buckets -> buckets.widthMillis)
+                .map(buckets -> buckets.boundaries.widthMillis())
                 .orElse(0L);
     }
 

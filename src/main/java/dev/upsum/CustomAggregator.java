@@ -1,6 +1,12 @@
 package dev.upsum;
 
-import dev.upsum.internal.table.Update;
+import dev.upsum.internal.aggregates.CustomType;
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.EventWriter;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.ingest.CustomIntake;
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.table.TableSettings;
 import java.util.Objects;
 
 /**
@@ -15,13 +21,12 @@ import java.util.Objects;
  * @param <R> the result for one key
  */
 public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Drainable<K, R> {
-    final Engine<K, R> engine;
-    private final Update adding;
-    private final Occupancy occupancy = new Occupancy();
+    final Core<K, R> core;
+    private final CustomIntake intake;
 
-    CustomAggregator(CustomAlgebra<T, ?, R> algebra, Options options) {
-        this.engine = new Engine<>(algebra, new KeyShape.Any<>(), options, false, null);
-        this.adding = algebra.rows.adding;
+    CustomAggregator(CustomType<T, ?, R> type, Options options) {
+        this.core = new Core<>(new Engine<>(type, new KeyType.Any<K>(), options, EventWriter.NONE), null);
+        this.intake = new CustomIntake(core.engine());
     }
 
     /**
@@ -31,29 +36,23 @@ public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Dra
      * @throws IllegalStateException past the limit of {@link AggregatorBuilder#maxKeys} with {@link WhenFull#REJECT}
      */
     public void offer(K key, T value) {
-        long word = KeyShape.wordOf(key);
-        Objects.requireNonNull(value, "a value must not be null");
-        int seat = occupancy.enter();
-        try {
-            engine.update(word, key, adding, 1, 0, 0, 0, 0, 0, value);
-        } finally {
-            occupancy.leave(seat);
-        }
+        long word = TableSettings.wordOf(key);
+        intake.offer(word, key, Objects.requireNonNull(value, "a value must not be null"));
     }
 
     /** The result of a copy of the key's state; for an absent key, that of a new state. */
     public R get(K key) {
-        return occupancy.inside(() -> engine.read(key, true));
+        return intake.guarded(() -> core.engine().read(key, true));
     }
 
     /** Takes the key out, and returns what {@link #get} would have. The key is gone even if the aggregate throws. */
     public R remove(K key) {
-        return occupancy.inside(() -> engine.remove(KeyShape.wordOf(key), key));
+        return intake.guarded(() -> core.engine().remove(TableSettings.wordOf(key), key));
     }
 
     @Override
     public Snapshot<K, R> snapshot() {
-        return occupancy.inside(engine::snapshot);
+        return intake.guarded(core::snapshot);
     }
 
     /**
@@ -64,24 +63,23 @@ public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Dra
      */
     @Override
     public void merge(Snapshot<K, R> partial) {
-        occupancy.alone(() -> {
-            Merger<K, R> merger = new Merger<>(engine, partial);
-            merger.rehearse();
-            merger.merge();
+        intake.guarded(() -> {
+            core.merge(partial);
+            return partial;
         });
     }
 
     @Override
     public AggregatorStats stats() {
-        return occupancy.inside(engine::stats);
+        return intake.guarded(core::stats);
     }
 
     @Override
     public Snapshot<K, R> drain() {
-        return occupancy.inside(engine::drain);
+        return intake.guarded(core::drain);
     }
 
     R undrained(K key) {
-        return occupancy.inside(() -> engine.read(key, false));
+        return intake.guarded(() -> core.engine().read(key, false));
     }
 }

@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import dev.upsum.internal.table.TableSettings;
 import java.util.Objects;
 import java.util.function.Function;
 
@@ -8,20 +9,20 @@ record CustomFeed<E, K, V>(
         CustomAggregator<K, V, ?> aggregator,
         Function<? super E, ? extends K> keyOf,
         Function<? super E, ? extends V> valueOf)
-        implements Feed<E> {
+        implements View.Feed<E> {
 
     @Override
-    public <T extends E> Link<T> before(Link<T> next) {
+    public <T extends E> FanoutStep<T> before(FanoutStep<T> next) {
         return event -> {
             K key = keyOf.apply(event);
-            long unused = KeyShape.wordOf(key); // Refuses a null key, or one whose hashCode throws.
+            long unused = TableSettings.wordOf(key); // Refuses a null key, or one whose hashCode throws.
             V value = Objects.requireNonNull(valueOf.apply(event), "a value must not be null");
             RuntimeException refusal = next.pass(event);
             try {
                 aggregator.offer(key, value);
                 return refusal;
             } catch (RuntimeException e) {
-                return Link.both(refusal, e);
+                return FanoutStep.both(refusal, e);
             }
         };
     }

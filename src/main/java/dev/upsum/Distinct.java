@@ -1,6 +1,7 @@
 package dev.upsum;
 
 import dev.upsum.internal.state.hll.HllKind;
+import dev.upsum.internal.state.hll.IdKind;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -10,48 +11,34 @@ import org.jspecify.annotations.Nullable;
  * Immutable and thread-safe.
  */
 public final class Distinct {
-    /** The order is part of the stored form. */
-    enum Source {
-        LONG_IDS("longIds"),
-        INT_IDS("intIds"),
-        TEXT_IDS("textIds"),
-        VALUES("values");
-
-        final String factory;
-
-        Source(String factory) {
-            this.factory = factory;
-        }
-    }
-
     private static final HllKind DEFAULTS = new HllKind(11, 5, -1, true);
 
-    final Source source;
+    final IdKind source;
     final HllKind hll;
 
-    Distinct(Source source, HllKind hll) {
+    Distinct(IdKind source, HllKind hll) {
         this.source = source;
         this.hll = hll;
     }
 
     /** Ids that are longs, hashed as by {@code hll_hash_bigint}. */
     public static Distinct longIds() {
-        return new Distinct(Source.LONG_IDS, DEFAULTS);
+        return new Distinct(IdKind.LONG_IDS, DEFAULTS);
     }
 
     /** Ids that are ints, hashed as by {@code hll_hash_integer}. */
     public static Distinct intIds() {
-        return new Distinct(Source.INT_IDS, DEFAULTS);
+        return new Distinct(IdKind.INT_IDS, DEFAULTS);
     }
 
     /** Ids that are text, hashed as by {@code hll_hash_text} in a UTF-8 database. */
     public static Distinct textIds() {
-        return new Distinct(Source.TEXT_IDS, DEFAULTS);
+        return new Distinct(IdKind.TEXT_IDS, DEFAULTS);
     }
 
     /** The offered values themselves. Whole ones are hashed as by {@code hll_hash_bigint}, so 3 and 3.0 are one. */
     public static Distinct values() {
-        return new Distinct(Source.VALUES, DEFAULTS);
+        return new Distinct(IdKind.VALUES, DEFAULTS);
     }
 
     /**

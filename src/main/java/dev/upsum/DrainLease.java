@@ -2,12 +2,12 @@ package dev.upsum;
 
 import static java.lang.System.Logger.Level.WARNING;
 
+import dev.upsum.internal.engine.Engine;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class DrainLease<K, V> implements AutoCloseable {
     private final Drainable<K, V> source;
     private final List<Engine<?, ?>> engines = new ArrayList<>();
-    private final ReentrantLock calling = new ReentrantLock();
+    private final Object calling = new Object();
     private boolean closed;
 
     private DrainLease(Drainable<K, V> source) {
@@ -38,8 +38,8 @@ public final class DrainLease<K, V> implements AutoCloseable {
         DrainLease<K, V> lease = new DrainLease<>(Objects.requireNonNull(source, "source"));
         try {
             for (AnyAggregator<?, ?> target : new LinkedHashSet<>(source.leaseTargets())) {
-                Engine.of(target).setLeased(true);
-                lease.engines.add(Engine.of(target));
+                Core.of(target).engine().drainer.setLeased(true);
+                lease.engines.add(Core.of(target).engine());
             }
         } catch (RuntimeException | Error e) {
             lease.close();
@@ -75,13 +75,10 @@ public final class DrainLease<K, V> implements AutoCloseable {
 
     /** Says that all drains so far are safely stored, so that what the aggregator retains of them may expire. */
     public void delivered() {
-        calling.lock();
-        try {
+        synchronized (calling) {
             if (!closed) {
-                engines.forEach(Engine::delivered);
+                engines.forEach(engine -> engine.drainer.delivered());
             }
-        } finally {
-            calling.unlock();
         }
     }
 
@@ -90,11 +87,11 @@ public final class DrainLease<K, V> implements AutoCloseable {
         if (source instanceof CustomAggregator<K, ?, V> custom) {
             return custom.undrained(key);
         } else if (source instanceof AnyAggregator<K, V> aggregator) {
-            return Engine.of(aggregator).read(key, false);
+            return Core.of(aggregator).engine().read(key, false);
         }
         Snapshot<K, V> all = asHolder(source::snapshot, false);
         V result = all.asMap().get(key);
-        return result == null ? all.algebra.finish(all.algebra.format.newRow()) : result;
+        return result == null ? all.type.empty() : result;
     }
 
     /** About how many keys the next drain would take. */
@@ -112,35 +109,31 @@ public final class DrainLease<K, V> implements AutoCloseable {
      * @param anyThread for a dynamic proxy, which forwards the lease without knowing, and may call on another thread
      */
     private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call, boolean anyThread) {
-        calling.lock();
-        try {
-            setHolder(Thread.currentThread(), anyThread);
-            return call.get();
-        } finally {
-            setHolder(null, false);
-            calling.unlock();
+        synchronized (calling) {
+            try {
+                setHolder(Thread.currentThread(), anyThread);
+                return call.get();
+            } finally {
+                setHolder(null, false);
+            }
         }
     }
 
     private void setHolder(@Nullable Thread thread, boolean anyThread) {
         // By index: an iterator could fail for want of memory, and lose the drain that has just returned.
         for (int i = 0; i < engines.size() && !closed; i++) {
-            engines.get(i).leaseHolder = thread;
-            engines.get(i).anyThreadMayDrain = anyThread;
+            engines.get(i).drainer.setLeaseHolder(thread, anyThread);
         }
     }
 
     /** Gives the lease up. Later calls do nothing. */
     @Override
     public void close() {
-        calling.lock();
-        try {
+        synchronized (calling) {
             if (!closed) {
                 closed = true;
-                engines.forEach(engine -> engine.setLeased(false));
+                engines.forEach(engine -> engine.drainer.setLeased(false));
             }
-        } finally {
-            calling.unlock();
         }
     }
 }

@@ -12,9 +12,9 @@ import java.util.function.Consumer;
  * @param <E> the event
  */
 public final class Fanout<E> implements Consumer<E> {
-    private final Link<E> first;
+    private final FanoutStep<E> first;
 
-    private Fanout(Link<E> first) {
+    private Fanout(FanoutStep<E> first) {
         this.first = first;
     }
 
@@ -90,14 +90,14 @@ public final class Fanout<E> implements Consumer<E> {
             for (Consumer<? super E> log : logs) {
                 allLogs = allLogs.andThen(log);
             }
-            Link<E> chain = endingIn(allLogs);
+            FanoutStep<E> chain = endingIn(allLogs);
             for (View<? super E> view : views) {
                 chain = view.before(chain);
             }
             return new Fanout<>(chain);
         }
 
-        private static <E> Link<E> endingIn(Consumer<E> log) {
+        private static <E> FanoutStep<E> endingIn(Consumer<E> log) {
             return event -> {
                 log.accept(event);
                 return null;

@@ -2,6 +2,8 @@ package dev.upsum;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.internal.codec.KeyForm;
+import dev.upsum.internal.codec.RecordKeyForm;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import java.util.ArrayList;
@@ -25,7 +27,8 @@ public final class KeyCodec<K> {
 
     private KeyCodec(KeyForm form) {
         List<KeyColumn> found = new ArrayList<>();
-        form.addColumns("", false, found);
+        form.visitColumns(
+                "", false, (name, type, nullable, bucket) -> found.add(new KeyColumn(name, type, nullable, bucket)));
         this.form = form;
         this.columns = List.copyOf(found);
     }
@@ -148,6 +151,10 @@ public final class KeyCodec<K> {
     @SuppressWarnings("unchecked")
     K read(ByteInput in) {
         return (K) form.read(in);
+    }
+
+    KeyForm form() {
+        return form;
     }
 
     String shape() {

@@ -1,5 +1,12 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.ingest.EventRules;
+import dev.upsum.internal.ingest.Lane;
+import dev.upsum.internal.ingest.SummaryIntake;
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.state.Values;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,17 +14,22 @@ import org.jspecify.annotations.Nullable;
  * safe to call from any thread, and offers throw as those of a {@link Recorder} do.
  */
 public final class LongAggregator implements AnyAggregator<Long, Summary>, Drainable<Long, Summary> {
-    final Engine<Long, Summary> engine;
-    final Intake<Long> intake;
+    final Core<Long, Summary> core;
+    final SummaryIntake intake;
+    private final @Nullable Lane[] lanes;
 
-    LongAggregator(Intake<Long> intake) {
-        this.engine = intake.engine;
-        this.intake = intake;
+    LongAggregator(Statistics statistics, Options options) {
+        EventRules rules = statistics.rules(options);
+        this.core = new Core<>(new Engine<>(statistics.type, new KeyType.Longs(), options, rules), null);
+        this.intake = new SummaryIntake(core.engine(), rules);
+        this.lanes = intake.ownedLanes();
     }
 
     /** See {@link Recorder#offer(Object, long)}. */
     public void offer(long key, long value) {
-        intake.offer(key, null, value);
+        if (!Lane.tryOwn(lanes, key, value, (double) value)) {
+            intake.offer(key, null, value, false, 0, SummaryIntake.NOW, 0);
+        }
     }
 
     /** See {@link Recorder#offer(Object, int)}. */
@@ -27,7 +39,9 @@ public final class LongAggregator implements AnyAggregator<Long, Summary>, Drain
 
     /** See {@link Recorder#offer(Object, double)}. */
     public void offer(long key, double value) {
-        intake.offer(key, null, value);
+        if (!Double.isFinite(value) || !Lane.tryOwn(lanes, key, Values.wholeOf(value), Values.normalized(value))) {
+            intake.offer(key, null, value, false, 0, SummaryIntake.NOW, 0);
+        }
     }
 
     /** Records the value 1. */
@@ -37,12 +51,12 @@ public final class LongAggregator implements AnyAggregator<Long, Summary>, Drain
 
     /** See {@link Recorder#offerWithId(Object, double, long)}. */
     public void offerWithId(long key, double value, long id) {
-        intake.offer(key, null, value, true, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(key, null, value, true, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     /** See {@link Recorder#offerWithId(Object, long, long)}. */
     public void offerWithId(long key, long value, long id) {
-        intake.offer(key, null, value, true, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(key, null, value, true, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     /** See {@link Recorder#offerWithId(Object, int, long)}. */
@@ -52,12 +66,12 @@ public final class LongAggregator implements AnyAggregator<Long, Summary>, Drain
 
     /** See {@link Recorder#offerWithId(Object, double, CharSequence)}. */
     public void offerWithId(long key, double value, @Nullable CharSequence id) {
-        intake.offer(key, null, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(key, null, value, id != null, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     /** See {@link Recorder#offerWithId(Object, long, CharSequence)}. */
     public void offerWithId(long key, long value, @Nullable CharSequence id) {
-        intake.offer(key, null, value, id != null, intake.events.hashOf(id), Intake.NOW, 0);
+        intake.offer(key, null, value, id != null, intake.rules.hashOf(id), SummaryIntake.NOW, 0);
     }
 
     /** See {@link Recorder#offerWithId(Object, int, CharSequence)}. */
@@ -67,16 +81,16 @@ public final class LongAggregator implements AnyAggregator<Long, Summary>, Drain
 
     /** See {@link Aggregator#offerAll}. */
     public void offerAll(long[] keys, double[] values, int from, int to) {
-        BulkOffer.offer(intake, keys, values, from, to);
+        intake.offerAll(keys, values, from, to);
     }
 
     /** The key's statistics, with a count of zero if it is absent. */
     public Summary get(long key) {
-        return engine.read(key, true);
+        return core.engine().read(key, null, 0, true);
     }
 
     /** Takes the key out, and returns what {@link #get} would have. No drain gets its events. */
     public Summary remove(long key) {
-        return engine.remove(key, null);
+        return core.engine().remove(key, null);
     }
 }

@@ -1,5 +1,11 @@
 package dev.upsum;
 
+import dev.upsum.internal.codec.KeyHasher;
+import dev.upsum.internal.snapshot.Grouping;
+import dev.upsum.internal.snapshot.Partitions;
+import dev.upsum.internal.snapshot.SnapshotMap;
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
 import java.util.AbstractMap;
@@ -22,25 +28,19 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the result for one key
  */
 public final class Snapshot<K, V> {
-    final Algebra<V> algebra;
-    /** Distinct, and in step with {@link #states}. */
-    final List<K> keys;
-    /** Each has events. They are shared between snapshots, so nobody may change them. */
-    final List<Row> states;
+    final StateType<V> type;
+    final SnapshotRows<K> rows;
 
-    final Row overflowState;
     /** See {@link BucketLabels}. */
     final @Nullable String buckets;
 
     private final Map<K, V> map;
 
-    Snapshot(Algebra<V> algebra, List<K> keys, List<Row> states, Row overflowState, @Nullable String buckets) {
-        this.algebra = algebra;
-        this.keys = keys;
-        this.states = states;
-        this.overflowState = overflowState;
+    Snapshot(StateType<V> type, SnapshotRows<K> rows, @Nullable String buckets) {
+        this.type = type;
+        this.rows = rows;
         this.buckets = buckets;
-        this.map = Collections.unmodifiableMap(new SnapshotMap<>(algebra, keys, states));
+        this.map = Collections.unmodifiableMap(new SnapshotMap<>(type, rows));
     }
 
     /**
@@ -50,13 +50,13 @@ public final class Snapshot<K, V> {
      * @throws IllegalArgumentException if the summaries do not all keep the same statistics
      */
     public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow) {
-        Algebra<Summary> algebra = overflow.statistics.algebra;
-        Grouping<K> all = new Grouping<>(algebra.format);
+        StateType<Summary> type = overflow.statistics.type;
+        Grouping<K> all = new Grouping<>(type.format);
         summaries.forEach((key, summary) -> {
-            algebra.requireMatch(summary.statistics.algebra);
+            type.requireMatch(summary.statistics.type);
             all.add(key, summary.state);
         });
-        return all.toSnapshot(algebra, overflow.state, null);
+        return new Snapshot<>(type, all.toRows(overflow.state), null);
     }
 
     /**
@@ -65,8 +65,7 @@ public final class Snapshot<K, V> {
      */
     public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow, TimeBuckets buckets) {
         Snapshot<K, Summary> all = of(summaries, overflow);
-        return new Snapshot<>(
-                all.algebra, all.keys, all.states, all.overflowState, BucketLabels.rolledUp(buckets.label()));
+        return new Snapshot<>(all.type, all.rows, BucketLabels.rolledUp(buckets.label()));
     }
 
     /** An unmodifiable view, in no particular order. It leaves out the {@link #overflow}. */
@@ -76,27 +75,22 @@ public final class Snapshot<K, V> {
 
     /** The number of keys. */
     public int size() {
-        return keys.size();
+        return rows.keys().size();
     }
 
     /** The result over all keys, in the order of {@link #asMap}, and then the overflow. */
     public V total() {
-        Row total = algebra.format.newRow();
-        for (Row state : states) {
-            algebra.format.merge(total, state);
-        }
-        algebra.format.merge(total, overflowState);
-        return algebra.finish(total);
+        return type.finish(rows.total(type.format));
     }
 
     /** The result over the events that {@link WhenFull#FOLD} kept without their keys. */
     public V overflow() {
-        return algebra.finish(overflowState);
+        return type.finish(rows.overflow());
     }
 
     /** Whether any event is in the {@link #overflow}. */
     public boolean hasOverflow() {
-        return overflowState.count() > 0;
+        return rows.overflow().count() > 0;
     }
 
     /**
@@ -115,7 +109,7 @@ public final class Snapshot<K, V> {
             return order != 0 ? order : Integer.compare(right, left);
         });
         for (int i = 0; i < scores.length; i++) {
-            scores[i] = score.applyAsDouble(algebra.finish(states.get(i)));
+            scores[i] = score.applyAsDouble(type.finish(rows.states().get(i)));
             worstFirst.enqueue(i);
             if (worstFirst.size() > n) {
                 worstFirst.dequeueInt();
@@ -124,7 +118,8 @@ public final class Snapshot<K, V> {
         List<Map.Entry<K, V>> top = new ArrayList<>();
         while (!worstFirst.isEmpty()) {
             int i = worstFirst.dequeueInt();
-            top.add(new AbstractMap.SimpleImmutableEntry<>(keys.get(i), algebra.finish(states.get(i))));
+            top.add(new AbstractMap.SimpleImmutableEntry<>(
+                    rows.keys().get(i), type.finish(rows.states().get(i))));
         }
         Collections.reverse(top);
         return Collections.unmodifiableList(top);
@@ -136,14 +131,14 @@ public final class Snapshot<K, V> {
      * @throws IllegalArgumentException if the two were made with different settings
      */
     public Snapshot<K, V> combine(Snapshot<K, V> other) {
-        algebra.requireMatch(other.algebra);
+        type.requireMatch(other.type);
         String label = BucketLabels.combined(this, other);
-        Grouping<K> both = new Grouping<>(algebra.format);
+        Grouping<K> both = new Grouping<>(type.format);
         addTo(both, Function.identity());
         other.addTo(both, Function.identity());
-        Row overflow = algebra.format.copy(overflowState);
-        algebra.format.merge(overflow, other.overflowState);
-        return both.toSnapshot(algebra, overflow, label);
+        Row overflow = type.format.copy(rows.overflow());
+        type.format.merge(overflow, other.rows.overflow());
+        return new Snapshot<>(type, both.toRows(overflow), label);
     }
 
     /**
@@ -153,10 +148,10 @@ public final class Snapshot<K, V> {
      * @throws NullPointerException if {@code group} returns null
      */
     public <G> Snapshot<G, V> rollUp(Function<? super K, ? extends G> group) {
-        Grouping<G> groups = new Grouping<>(algebra.format);
+        Grouping<G> groups = new Grouping<>(type.format);
         addTo(groups, group);
-        return groups.toSnapshot(
-                algebra, overflowState, groups.keysAreBuckets() ? BucketLabels.rolledUp(buckets) : null);
+        return new Snapshot<>(
+                type, groups.toRows(rows.overflow()), groups.keysAreBuckets() ? BucketLabels.rolledUp(buckets) : null);
     }
 
     /**
@@ -166,18 +161,17 @@ public final class Snapshot<K, V> {
      * @throws IllegalArgumentException unless {@code n} is from 1 to 1,048,576
      */
     public List<Snapshot<K, V>> partition(int n, KeyCodec<K> keys) {
-        return Partitions.of(this, n, keys);
+        KeyHasher<K> hasher =
+                KeyHasher.stable(Objects.requireNonNull(keys, "keys").form());
+        return Partitions.of(rows, n, hasher, type.format.newRow()).stream()
+                .map(part -> new Snapshot<>(type, part, buckets))
+                .toList();
     }
 
     private <G> void addTo(Grouping<G> groups, Function<? super K, ? extends G> group) {
-        for (int i = 0; i < keys.size(); i++) {
-            groups.add(group.apply(keys.get(i)), states.get(i));
+        for (int i = 0; i < rows.keys().size(); i++) {
+            groups.add(group.apply(rows.keys().get(i)), rows.states().get(i));
         }
-    }
-
-    void requireMergeableInto(Algebra<V> intoAlgebra, @Nullable String intoBuckets) {
-        intoAlgebra.requireMatch(algebra);
-        BucketLabels.requireFit(buckets, intoBuckets);
     }
 
     /** Equal snapshots have equal results for the same keys, and for the overflow. */
@@ -195,6 +189,6 @@ public final class Snapshot<K, V> {
 
     @Override
     public String toString() {
-        return "Snapshot[" + size() + " keys, " + overflowState.count() + " events in overflow]";
+        return "Snapshot[" + size() + " keys, " + rows.overflow().count() + " events in overflow]";
     }
 }

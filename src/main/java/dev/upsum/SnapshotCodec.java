@@ -2,11 +2,14 @@ package dev.upsum;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.internal.codec.KeyHasher;
 import dev.upsum.internal.io.AtomicFile;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.io.FrameReader;
 import dev.upsum.internal.io.FrameWriter;
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.io.IOException;
@@ -119,18 +122,18 @@ public final class SnapshotCodec<K, V> {
     }
 
     private void encode(Snapshot<K, V> snapshot, FrameWriter frames) throws IOException {
-        Algebra<V> algebra = snapshot.algebra;
+        StateType<V> type = snapshot.type;
         ByteOutput head = frames.nextItem();
         stateForm.kind().write(head);
         head.writeString(keyShape);
         head.writeString(snapshot.buckets == null ? "" : snapshot.buckets);
-        stateForm.writeSettings(algebra, head);
+        stateForm.writeSettings(type, head);
         head.writeUnsigned(snapshot.size());
-        stateForm.write(algebra, snapshot.overflowState, head);
+        stateForm.write(type, snapshot.rows.overflow(), head);
         for (int i = 0; i < snapshot.size(); i++) {
             ByteOutput entry = frames.nextItem();
-            keyCodec.write(snapshot.keys.get(i), entry);
-            stateForm.write(algebra, snapshot.states.get(i), entry);
+            keyCodec.write(snapshot.rows.keys().get(i), entry);
+            stateForm.write(type, snapshot.rows.states().get(i), entry);
         }
     }
 
@@ -143,16 +146,16 @@ public final class SnapshotCodec<K, V> {
                     + keyShape + "; use the KeyCodec that wrote it");
         }
         String buckets = head.readString();
-        Algebra<V> algebra = stateForm.readSettings(head);
+        StateType<V> type = stateForm.readSettings(head);
         int size = head.readAtMost(Integer.MAX_VALUE, "the number of keys");
-        Row overflow = stateForm.read(algebra, head);
+        Row overflow = stateForm.read(type, head);
         // These grow as entries arrive, since nothing vouches for the size yet.
         List<K> keys = new ArrayList<>();
         List<Row> states = new ArrayList<>();
         for (int i = 0; i < size; i++) {
             ByteInput entry = frames.nextItem();
             K key = keyCodec.read(entry);
-            Row state = stateForm.read(algebra, entry);
+            Row state = stateForm.read(type, entry);
             if (state.count() == 0) {
                 throw ByteInput.damaged("the key " + key + " has no events");
             }
@@ -160,11 +163,11 @@ public final class SnapshotCodec<K, V> {
             states.add(state);
         }
         requireDistinct(keys);
-        return new Snapshot<>(algebra, keys, states, overflow, buckets.isEmpty() ? null : buckets);
+        return new Snapshot<>(type, new SnapshotRows<>(keys, states, overflow), buckets.isEmpty() ? null : buckets);
     }
 
     private void requireDistinct(List<K> keys) {
-        KeyHasher<K> hasher = KeyHasher.random(keyCodec);
+        KeyHasher<K> hasher = KeyHasher.random(keyCodec.form());
         long[] hashes = new long[keys.size()];
         for (int i = 0; i < hashes.length; i++) {
             hashes[i] = hasher.hash(keys.get(i));

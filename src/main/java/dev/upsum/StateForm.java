@@ -1,9 +1,12 @@
 package dev.upsum;
 
+import dev.upsum.internal.aggregates.CustomType;
+import dev.upsum.internal.codec.StoredKind;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.state.RowCodec;
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.state.StateType;
+import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import java.util.Optional;
 
@@ -11,14 +14,14 @@ import java.util.Optional;
 interface StateForm<V> {
     StoredKind kind();
 
-    /** Refuses an algebra that this form cannot store. */
-    void writeSettings(Algebra<V> algebra, ByteOutput out);
+    /** Refuses a type that this form cannot store. */
+    void writeSettings(StateType<V> type, ByteOutput out);
 
-    Algebra<V> readSettings(ByteInput in);
+    StateType<V> readSettings(ByteInput in);
 
-    void write(Algebra<V> algebra, Row state, ByteOutput out);
+    void write(StateType<V> type, Row state, ByteOutput out);
 
-    Row read(Algebra<V> algebra, ByteInput in);
+    Row read(StateType<V> type, ByteInput in);
 
     /** Summaries with any statistics. */
     final class Summaries implements StateForm<Summary> {
@@ -28,37 +31,37 @@ interface StateForm<V> {
         }
 
         @Override
-        public void writeSettings(Algebra<Summary> algebra, ByteOutput out) {
-            if (!(algebra.settings instanceof Statistics statistics)) {
+        public void writeSettings(StateType<Summary> type, ByteOutput out) {
+            if (!(type.settings instanceof Statistics statistics)) {
                 throw new IllegalArgumentException("this codec stores summaries, but the snapshot is of ["
-                        + algebra.settings + "]; use SnapshotCodec.of(keys, aggregate)");
+                        + type.settings + "]; use SnapshotCodec.of(keys, aggregate)");
             }
             StatisticsCodec.write(statistics, out);
         }
 
         @Override
-        public Algebra<Summary> readSettings(ByteInput in) {
-            return StatisticsCodec.read(in).algebra;
+        public StateType<Summary> readSettings(ByteInput in) {
+            return StatisticsCodec.read(in).type;
         }
 
         @Override
-        public void write(Algebra<Summary> algebra, Row state, ByteOutput out) {
-            RowCodec.write(((Statistics) algebra.settings).layout, state, out);
+        public void write(StateType<Summary> type, Row state, ByteOutput out) {
+            RowCodec.write(((Statistics) type.settings).layout, state, out);
         }
 
         @Override
-        public Row read(Algebra<Summary> algebra, ByteInput in) {
-            return RowCodec.read(((Statistics) algebra.settings).layout, in);
+        public Row read(StateType<Summary> type, ByteInput in) {
+            return RowCodec.read(((Statistics) type.settings).layout, in);
         }
     }
 
     /** The states of one aggregate, each with its number of values. */
     final class Custom<S, R> implements StateForm<R> {
-        private final CustomAlgebra<?, S, R> own;
+        private final CustomType<?, S, R> own;
         private final StateCodec<S> codec;
 
         Custom(Aggregate<?, S, R> aggregate) {
-            own = new CustomAlgebra<>(aggregate);
+            own = new CustomType<>(aggregate);
             codec = aggregate
                     .codec()
                     .orElseThrow(() -> new IllegalArgumentException("[" + aggregate + "] has no codec; override"
@@ -71,17 +74,17 @@ interface StateForm<V> {
         }
 
         @Override
-        public void writeSettings(Algebra<R> algebra, ByteOutput out) {
-            if (!own.matches(algebra)
-                    || !((Aggregate<?, ?, ?>) algebra.settings).codec().equals(Optional.of(codec))) {
+        public void writeSettings(StateType<R> type, ByteOutput out) {
+            if (!own.matches(type)
+                    || !((Aggregate<?, ?, ?>) type.settings).codec().equals(Optional.of(codec))) {
                 throw new IllegalArgumentException("this codec stores [" + own.settings + "], but the snapshot is of ["
-                        + algebra.settings + "]; give the codec and the aggregator the same aggregate");
+                        + type.settings + "]; give the codec and the aggregator the same aggregate");
             }
             out.writeString(codec.name());
         }
 
         @Override
-        public Algebra<R> readSettings(ByteInput in) {
+        public StateType<R> readSettings(ByteInput in) {
             String name = in.readString();
             if (!name.equals(codec.name())) {
                 throw new IllegalArgumentException(
@@ -92,7 +95,7 @@ interface StateForm<V> {
         }
 
         @Override
-        public void write(Algebra<R> algebra, Row state, ByteOutput out) {
+        public void write(StateType<R> type, Row state, ByteOutput out) {
             out.writeUnsigned(state.count());
             if (state.count() > 0) {
                 out.writeBytes(codec.toBytes(own.rows.stateOf(state)));
@@ -100,9 +103,9 @@ interface StateForm<V> {
         }
 
         @Override
-        public Row read(Algebra<R> algebra, ByteInput in) {
+        public Row read(StateType<R> type, ByteInput in) {
             long count = in.readUnsigned();
-            if (count < 0 || count > Control.MAX_COUNT) {
+            if (count < 0 || count > Header.MAX_COUNT) {
                 throw ByteInput.damaged("a state holds at most 2^56 values, not " + Long.toUnsignedString(count));
             }
             return count == 0 ? own.rows.newRow() : own.rows.rowOf(codec.fromBytes(in.readBytes()), count);

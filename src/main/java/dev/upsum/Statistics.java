@@ -1,8 +1,18 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.ingest.EventRules;
+import dev.upsum.internal.state.Latest;
 import dev.upsum.internal.state.Layout;
+import dev.upsum.internal.state.Moments;
+import dev.upsum.internal.state.StateType;
+import dev.upsum.internal.state.Statistic;
 import dev.upsum.internal.state.bins.BinsKind;
+import dev.upsum.internal.state.exact.ExactKind;
 import dev.upsum.internal.table.Row;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.StringJoiner;
@@ -14,42 +24,56 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Statistics {
     final Layout layout;
-    final Algebra<Summary> algebra;
+    final StateType<Summary> type;
     final @Nullable Distinct distinct;
     /** Shared by accumulators with no options of their own, of which there may be one for each key. */
-    final Events defaultEvents;
+    final EventRules defaultRules;
 
     private final String description;
 
     Statistics(boolean variance, boolean last, @Nullable Distinct distinct, @Nullable BinsKind bins, boolean exact) {
         this.distinct = distinct;
-        this.layout = new Layout(variance, last, distinct == null ? null : distinct.hll, bins, exact);
-        this.algebra = new SummaryAlgebra();
-        StringJoiner parts = new StringJoiner(", ").add("count, sum, min, max");
+        Map<Statistic, String> kept = new LinkedHashMap<>();
         if (variance) {
-            parts.add("variance");
+            kept.put(Moments.INSTANCE, "variance");
         }
         if (last) {
-            parts.add("last");
+            kept.put(Latest.INSTANCE, "last");
         }
         if (distinct != null) {
-            parts.add("distinct " + distinct);
+            kept.put(distinct.hll, "distinct " + distinct);
         }
-        if (bins != null || exact) {
-            parts.add(bins == null ? "exact quantiles" : bins.toString());
+        if (bins != null) {
+            kept.put(bins, bins.toString());
         }
+        if (exact) {
+            kept.put(new ExactKind(distinct != null, last), "exact quantiles");
+        }
+        this.layout = new Layout(List.copyOf(kept.keySet()));
+        this.type = new SummaryType();
+        StringJoiner parts = new StringJoiner(", ").add("count, sum, min, max");
+        kept.values().forEach(parts::add);
         this.description = parts.toString();
-        this.defaultEvents = new Events(this, AggregatorBuilder.DEFAULT_OPTIONS);
+        this.defaultRules = rules(AggregatorBuilder.DEFAULT_OPTIONS);
+    }
+
+    EventRules rules(Options options) {
+        return new EventRules(layout, distinct == null ? null : distinct.source, options);
+    }
+
+    @Nullable
+    BinsKind bins() {
+        return layout.find(BinsKind.class);
     }
 
     /** See {@link AggregatorBuilder#variance}. */
     public boolean hasVariance() {
-        return layout.momentsAt != Layout.NONE;
+        return layout.find(Moments.class) != null;
     }
 
     /** See {@link AggregatorBuilder#last}. */
     public boolean hasLast() {
-        return layout.latestAt != Layout.NONE;
+        return layout.find(Latest.class) != null;
     }
 
     /** See {@link AggregatorBuilder#distinct}. */
@@ -59,12 +83,13 @@ public final class Statistics {
 
     /** The relative error of the quantile sketch; empty with exact quantiles, or none. */
     public OptionalDouble quantileError() {
-        return layout.bins == null ? OptionalDouble.empty() : OptionalDouble.of(layout.bins.relativeError());
+        BinsKind bins = bins();
+        return bins == null ? OptionalDouble.empty() : OptionalDouble.of(bins.relativeError());
     }
 
     /** See {@link AggregatorBuilder#exactQuantiles}. */
     public boolean hasExactQuantiles() {
-        return layout.exact != null;
+        return layout.find(ExactKind.class) != null;
     }
 
     /** The summary of no events: the identity of {@link Summary#combine}. */
@@ -87,13 +112,13 @@ public final class Statistics {
         return description;
     }
 
-    private final class SummaryAlgebra extends Algebra<Summary> {
-        SummaryAlgebra() {
+    private final class SummaryType extends StateType<Summary> {
+        SummaryType() {
             super(layout, Statistics.this);
         }
 
         @Override
-        Summary finish(Row state) {
+        public Summary finish(Row state) {
             return new Summary(Statistics.this, state);
         }
     }

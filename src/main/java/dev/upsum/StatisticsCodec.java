@@ -4,6 +4,7 @@ import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.state.bins.BinsKind;
 import dev.upsum.internal.state.hll.HllKind;
+import dev.upsum.internal.state.hll.IdKind;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of {@link Statistics}. */
@@ -13,7 +14,7 @@ final class StatisticsCodec {
     private static final int DISTINCT = 4;
     private static final int SKETCH = 8;
     private static final int EXACT = 16;
-    private static final Distinct.Source[] SOURCES = Distinct.Source.values();
+    private static final IdKind[] SOURCES = IdKind.values();
 
     /** Lets summaries that are read one by one share their settings, which are far larger than most of them. */
     private static final @Nullable Known[] RECENT = new Known[13];
@@ -42,7 +43,7 @@ final class StatisticsCodec {
 
     static void write(Statistics statistics, ByteOutput out) {
         Distinct distinct = statistics.distinct;
-        BinsKind bins = statistics.layout.bins;
+        BinsKind bins = statistics.bins();
         out.writeUnsigned((statistics.hasVariance() ? VARIANCE : 0)
                 | (statistics.hasLast() ? LAST : 0)
                 | (distinct != null ? DISTINCT : 0)
@@ -61,7 +62,7 @@ final class StatisticsCodec {
     }
 
     @SuppressWarnings("EnumOrdinal") // Fixtures hold the order.
-    private static int sourceCode(Distinct.Source source) {
+    private static int sourceCode(IdKind source) {
         return source.ordinal();
     }
 

@@ -2,10 +2,11 @@ package dev.upsum;
 
 import dev.upsum.internal.state.Latest;
 import dev.upsum.internal.state.Layout;
+import dev.upsum.internal.state.QuantileSketch;
 import dev.upsum.internal.state.Readings;
 import dev.upsum.internal.state.Sums;
 import dev.upsum.internal.state.hll.HllKind;
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import java.time.Instant;
 import java.util.NoSuchElementException;
@@ -49,7 +50,7 @@ public final class Summary {
      * @throws ArithmeticException if it does not fit in a long, or any value was not a whole number that does
      */
     public long sumAsLong() {
-        if (Control.form(state.words[0]) == Sums.LONG) {
+        if (Header.form(state.words[0]) == Sums.LONG) {
             return state.words[Layout.SUM];
         }
         throw new ArithmeticException(
@@ -98,7 +99,7 @@ public final class Summary {
     /** The value with the latest time; of several, the one offered last. Needs {@link AggregatorBuilder#last}. */
     public double lastValue() {
         require(statistics.hasLast(), "the last value", "last()");
-        return Readings.doubleAt(state, statistics.layout.latestAt + Latest.VALUE);
+        return Readings.doubleAt(state, statistics.layout.placeOf(Latest.class) + Latest.VALUE);
     }
 
     /**
@@ -111,18 +112,18 @@ public final class Summary {
         if (count() == 0) {
             throw new NoSuchElementException("a summary of no events has no last time; check count() first");
         }
-        int at = statistics.layout.latestAt;
+        int at = statistics.layout.placeOf(Latest.class);
         return Instant.ofEpochMilli(state.words[at + Latest.MILLIS]).plusNanos(state.words[at + Latest.NANOS_OF_MILLI]);
     }
 
     /** The number of distinct ids: {@code hll_cardinality}, rounded up. Needs {@link AggregatorBuilder#distinct}. */
     public long distinctCount() {
-        return hll().estimate(state.refs[0]);
+        return hll().estimate(ids());
     }
 
     /** A new array of what PostgreSQL's {@code hll} holds for the same ids. Needs {@link AggregatorBuilder#distinct}. */
     public byte[] hllBytes() {
-        return hll().toHllBytes(state.refs[0]);
+        return hll().toHllBytes(ids());
     }
 
     /**
@@ -142,7 +143,7 @@ public final class Summary {
      * @throws IllegalArgumentException unless each is from 0 to 1
      */
     public double[] quantiles(double... qs) {
-        require(statistics.layout.quantilesRef != Layout.NONE, "quantiles", "quantiles() or exactQuantiles(maxValues)");
+        require(hasQuantiles(), "quantiles", "quantiles() or exactQuantiles(maxValues)");
         for (double q : qs) {
             checkQuantile(q);
         }
@@ -167,7 +168,7 @@ public final class Summary {
      * @throws IllegalArgumentException if the two keep different statistics
      */
     public Summary combine(Summary other) {
-        statistics.algebra.requireMatch(other.statistics.algebra);
+        statistics.type.requireMatch(other.statistics.type);
         Row both = statistics.layout.copy(state);
         statistics.layout.merge(both, other.state);
         return new Summary(statistics, both);
@@ -187,9 +188,18 @@ public final class Summary {
         return SummaryCodec.fromBytes(bytes);
     }
 
+    private boolean hasQuantiles() {
+        return statistics.layout.find(QuantileSketch.class) != null;
+    }
+
+    @Nullable
+    Object ids() {
+        return state.refs[statistics.layout.placeOf(HllKind.class)];
+    }
+
     private HllKind hll() {
         require(statistics.distinct != null, "distinct counts", "distinct(...)");
-        return Objects.requireNonNull(statistics.layout.distinct);
+        return Objects.requireNonNull(statistics.distinct).hll;
     }
 
     private void require(boolean kept, String statistic, String option) {
@@ -236,7 +246,7 @@ public final class Summary {
         if (statistics.distinct != null) {
             text.add("distinct=" + distinctCount());
         }
-        if (statistics.layout.quantilesRef != Layout.NONE) {
+        if (hasQuantiles()) {
             double[] quantiles = quantiles(0.5, 0.99);
             text.add("p50=" + quantiles[0]).add("p99=" + quantiles[1]);
         }

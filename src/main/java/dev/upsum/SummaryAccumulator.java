@@ -1,5 +1,9 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.engine.ValueBudget;
+import dev.upsum.internal.ingest.EventRules;
+import dev.upsum.internal.state.Event;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.Row;
 import org.jspecify.annotations.Nullable;
@@ -12,26 +16,28 @@ public final class SummaryAccumulator {
     private static final ValueBudget NO_LIMIT = new ValueBudget(AggregatorBuilder.DEFAULT_OPTIONS.maxValues());
 
     private final Statistics statistics;
-    private final Events events;
+    private final EventRules rules;
     private final ValueBudget values;
     private final Row state;
+    private final long[] event;
     private long skipped;
 
     SummaryAccumulator(Statistics statistics, Options options) {
-        this(statistics, new Events(statistics, options), new ValueBudget(options.maxValues()));
+        this(statistics, statistics.rules(options), new ValueBudget(options.maxValues()));
     }
 
-    private SummaryAccumulator(Statistics statistics, Events events, ValueBudget values) {
+    private SummaryAccumulator(Statistics statistics, EventRules rules, ValueBudget values) {
         this.statistics = statistics;
-        this.events = events;
+        this.rules = rules;
         this.values = values;
         this.state = statistics.layout.newRow();
+        this.event = new long[rules.words()];
     }
 
     /** Carries on from a summary, with its statistics, the system clock, and no limit on exact values. */
     public static SummaryAccumulator from(Summary start) {
         SummaryAccumulator accumulator =
-                new SummaryAccumulator(start.statistics, start.statistics.defaultEvents, NO_LIMIT);
+                new SummaryAccumulator(start.statistics, start.statistics.defaultRules, NO_LIMIT);
         accumulator.merge(start);
         return accumulator;
     }
@@ -53,12 +59,12 @@ public final class SummaryAccumulator {
 
     /** See {@link Recorder#offerWithId(Object, double, long)}. */
     public void offerWithId(double value, long id) {
-        offer(value, true, events.hashOf(id));
+        offer(value, true, rules.hashOf(id));
     }
 
     /** See {@link Recorder#offerWithId(Object, long, long)}. */
     public void offerWithId(long value, long id) {
-        record(value, (double) value, true, events.hashOf(id));
+        record(value, (double) value, true, rules.hashOf(id));
     }
 
     /** See {@link Recorder#offerWithId(Object, int, long)}. */
@@ -68,12 +74,12 @@ public final class SummaryAccumulator {
 
     /** See {@link Recorder#offerWithId(Object, double, CharSequence)}. */
     public void offerWithId(double value, @Nullable CharSequence id) {
-        offer(value, id != null, events.hashOf(id));
+        offer(value, id != null, rules.hashOf(id));
     }
 
     /** See {@link Recorder#offerWithId(Object, long, CharSequence)}. */
     public void offerWithId(long value, @Nullable CharSequence id) {
-        record(value, (double) value, id != null, events.hashOf(id));
+        record(value, (double) value, id != null, rules.hashOf(id));
     }
 
     /** See {@link Recorder#offerWithId(Object, int, CharSequence)}. */
@@ -88,7 +94,7 @@ public final class SummaryAccumulator {
      * @throws IllegalStateException if it would pass the limit on exact values
      */
     public void merge(Summary partial) {
-        statistics.algebra.requireMatch(partial.statistics.algebra);
+        statistics.type.requireMatch(partial.statistics.type);
         values.reserve(partial.count());
         statistics.layout.merge(state, partial.state);
     }
@@ -104,7 +110,7 @@ public final class SummaryAccumulator {
     }
 
     private void offer(double value, boolean hasId, long idHash) {
-        if (events.accepts(value)) {
+        if (rules.accepts(value)) {
             record(Values.wholeOf(value), Values.normalized(value), hasId, idHash);
         } else {
             skipped++;
@@ -112,8 +118,8 @@ public final class SummaryAccumulator {
     }
 
     private void record(long whole, double value, boolean hasId, long idHash) {
-        long hash = events.countedHash(idHash, whole, value);
+        rules.write(event, 0, whole, value, idHash, 0, Event.detail(hasId, 0));
         values.reserve(1);
-        events.update(hasId).apply(state.words, 0, state.refs, 0, whole, value, hash, 0, 0, null);
+        statistics.layout.add(state, event);
     }
 }

@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import dev.upsum.internal.codec.StoredKind;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.io.FrameReader;

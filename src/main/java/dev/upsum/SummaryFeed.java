@@ -1,5 +1,8 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Boundaries;
+import dev.upsum.internal.ingest.SummaryIntake;
+import dev.upsum.internal.table.TableSettings;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
 import java.util.Objects;
@@ -10,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Feeds an aggregator of summaries. Of the two forms of key and of value, one is set; of the id, at most one. */
 record SummaryFeed<E>(
-        Intake<?> intake,
+        SummaryIntake intake,
         @Nullable Function<? super E, ?> objectKey,
         @Nullable ToLongFunction<? super E> longKey,
         @Nullable ToDoubleFunction<? super E> doubleValue,
@@ -18,13 +21,13 @@ record SummaryFeed<E>(
         @Nullable ToLongFunction<? super E> longId,
         @Nullable Function<? super E, ? extends @Nullable CharSequence> textId,
         @Nullable Function<? super E, Instant> time)
-        implements Feed<E> {
+        implements View.Feed<E> {
 
-    static <E> SummaryFeed<E> byObject(Intake<?> intake, Function<? super E, ?> key) {
+    static <E> SummaryFeed<E> byObject(SummaryIntake intake, Function<? super E, ?> key) {
         return new SummaryFeed<E>(intake, Objects.requireNonNull(key, "key"), null, null, null, null, null, null);
     }
 
-    static <E> SummaryFeed<E> byLong(Intake<?> intake, ToLongFunction<? super E> key) {
+    static <E> SummaryFeed<E> byLong(SummaryIntake intake, ToLongFunction<? super E> key) {
         return new SummaryFeed<E>(intake, null, Objects.requireNonNull(key, "key"), null, null, null, null, null);
     }
 
@@ -39,17 +42,17 @@ record SummaryFeed<E>(
     }
 
     SummaryFeed<E> withLongId(ToLongFunction<? super E> id) {
-        long unused = intake.events.hashOf(0); // Throws unless such ids are counted.
+        long unused = intake.rules.hashOf(0); // Throws unless such ids are counted.
         return new SummaryFeed<E>(intake, objectKey, longKey, doubleValue, longValue, id, null, time);
     }
 
     SummaryFeed<E> withTextId(Function<? super E, ? extends @Nullable CharSequence> id) {
-        long unused = intake.events.hashOf(""); // Throws unless such ids are counted.
+        long unused = intake.rules.hashOf(""); // Throws unless such ids are counted.
         return new SummaryFeed<E>(intake, objectKey, longKey, doubleValue, longValue, null, id, time);
     }
 
     SummaryFeed<E> withTime(Function<? super E, Instant> eventTime) {
-        if (intake.engine.options.buckets() == null) {
+        if (!intake.isTimed()) {
             throw new IllegalStateException(
                     "this view's aggregator has no time buckets, so it takes no event time; use buildTimeSeries");
         }
@@ -57,14 +60,14 @@ record SummaryFeed<E>(
     }
 
     @Override
-    public <T extends E> Link<T> before(Link<T> next) {
+    public <T extends E> FanoutStep<T> before(FanoutStep<T> next) {
         return longId == null && textId == null && time == null
                 ? event -> passValue(event, next)
                 : event -> passWithDetails(event, next);
     }
 
-    /** The common case, which is small enough to inline and takes the aggregator's fast path. */
-    private <T extends E> @Nullable RuntimeException passValue(T event, Link<T> next) {
+    /** The common case, which is small enough to inline . */
+    private <T extends E> @Nullable RuntimeException passValue(T event, FanoutStep<T> next) {
         Object key = keyOf(event);
         long word = wordOf(event, key);
         long whole = longValue == null ? 0 : longValue.applyAsLong(event);
@@ -72,17 +75,17 @@ record SummaryFeed<E>(
         RuntimeException refusal = next.pass(event);
         try {
             if (longValue != null) {
-                intake.offer(word, key, whole);
+                intake.offer(word, key, whole, false, 0, SummaryIntake.NOW, 0);
             } else {
-                intake.offer(word, key, value);
+                intake.offer(word, key, value, false, 0, SummaryIntake.NOW, 0);
             }
             return refusal;
         } catch (RuntimeException e) {
-            return Link.both(refusal, e);
+            return FanoutStep.both(refusal, e);
         }
     }
 
-    private <T extends E> @Nullable RuntimeException passWithDetails(T event, Link<T> next) {
+    private <T extends E> @Nullable RuntimeException passWithDetails(T event, FanoutStep<T> next) {
         Object key = keyOf(event);
         long word = wordOf(event, key);
         long whole = longValue == null ? 0 : longValue.applyAsLong(event);
@@ -91,11 +94,11 @@ record SummaryFeed<E>(
         CharSequence text = textId == null ? null : textId.apply(event);
         boolean hasId = longId != null || text != null;
         long idHash = longId != null
-                ? intake.events.hashOf(longId.applyAsLong(event))
-                : text != null ? intake.events.hashOf(text) : 0;
+                ? intake.rules.hashOf(longId.applyAsLong(event))
+                : text != null ? intake.rules.hashOf(text) : 0;
 
         Instant at = time == null ? null : Objects.requireNonNull(time.apply(event), "an event time must not be null");
-        long millis = at == null ? Intake.NOW : TimeBuckets.eventMillis(at);
+        long millis = at == null ? SummaryIntake.NOW : Boundaries.eventMillis(at);
         int nanos = at == null ? 0 : at.get(ChronoField.NANO_OF_SECOND) % 1_000_000;
 
         RuntimeException refusal = next.pass(event);
@@ -107,7 +110,7 @@ record SummaryFeed<E>(
             }
             return refusal;
         } catch (RuntimeException e) {
-            return Link.both(refusal, e);
+            return FanoutStep.both(refusal, e);
         }
     }
 
@@ -118,11 +121,11 @@ record SummaryFeed<E>(
     private long wordOf(E event, @Nullable Object key) {
         return longKey != null
                 ? longKey.applyAsLong(event)
-                : KeyShape.wordOf(Objects.requireNonNull(key, "a key must not be null"));
+                : TableSettings.wordOf(Objects.requireNonNull(key, "a key must not be null"));
     }
 
     private double checked(double value) {
-        boolean unused = intake.events.accepts(value); // A value to skip is counted when it is offered.
+        boolean unused = intake.rules.accepts(value); // A value to skip is counted when it is offered.
         return value;
     }
 }

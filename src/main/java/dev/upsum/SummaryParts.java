@@ -7,7 +7,7 @@ import dev.upsum.internal.state.Readings;
 import dev.upsum.internal.state.Sums;
 import dev.upsum.internal.state.bins.BinsKind;
 import dev.upsum.internal.state.hll.HllKind;
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -65,8 +65,8 @@ public final class SummaryParts {
      * same in every JVM and release.
      */
     public static NavigableMap<Integer, Long> bins(Summary summary) {
-        BinsKind kind = kept(summary.statistics.layout.bins, summary.statistics, "quantile sketch");
-        Object sketch = summary.state.refs[summary.statistics.layout.quantilesRef];
+        BinsKind kind = kept(summary.statistics.bins(), summary.statistics, "quantile sketch");
+        Object sketch = summary.state.refs[summary.statistics.layout.placeOf(BinsKind.class)];
         NavigableMap<Integer, Long> bins = new TreeMap<>();
         if (sketch != null) {
             kind.forEachBin(sketch, bins::put);
@@ -76,13 +76,13 @@ public final class SummaryParts {
 
     /** A value within the sketch's relative error of every event in one of its {@link #bins}. */
     public static double binValue(Statistics statistics, int bin) {
-        return kept(statistics.layout.bins, statistics, "quantile sketch").valueOf(bin);
+        return kept(statistics.bins(), statistics, "quantile sketch").valueOf(bin);
     }
 
     /** The union of a summary's ids and those of stored {@link Summary#hllBytes()}, in the same format. */
     public static byte[] hllUnion(Summary summary, byte[] hllBytes) {
-        HllKind hll = kept(summary.statistics.layout.distinct, summary.statistics, "distinct count");
-        return hll.toHllBytes(union(hll, hll.fromHllBytes(hllBytes), summary.state.refs[0]));
+        HllKind hll = kept(summary.statistics.layout.find(HllKind.class), summary.statistics, "distinct count");
+        return hll.toHllBytes(union(hll, hll.fromHllBytes(hllBytes), summary.ids()));
     }
 
     /** The name of the method that made these settings, such as {@code longIds}. Ids of different kinds do not merge. */
@@ -119,14 +119,14 @@ public final class SummaryParts {
     public static SummaryParts of(Statistics statistics, long count, BigDecimal sum, double min, double max) {
         if (statistics.hasExactQuantiles()) {
             throw new IllegalArgumentException("exactQuantiles have no parts; use quantiles(), or the summary's bytes");
-        } else if (count < 1 || count > Control.MAX_COUNT) {
+        } else if (count < 1 || count > Header.MAX_COUNT) {
             throw new IllegalArgumentException("the count must be between 1 and 2^56, but was " + count);
         } else if (!(min <= max && Double.isFinite(min) && Double.isFinite(max))) {
             throw new IllegalArgumentException(
                     "min and max must be finite and in order, but were " + min + " and " + max);
         }
         SummaryParts parts = new SummaryParts(statistics);
-        parts.state.words[0] = Control.withForm(Control.plusEvents(0, count), parts.setSum(sum));
+        parts.state.words[0] = Header.withForm(Header.plusEvents(0, count), parts.setSum(sum));
         parts.set(Layout.MIN, min + 0.0); // summaries hold no negative zero
         parts.set(Layout.MAX, max + 0.0);
         return parts;
@@ -162,11 +162,11 @@ public final class SummaryParts {
         double pivot = Readings.mean(state);
         BigDecimal count = BigDecimal.valueOf(state.count());
         BigDecimal rest = Sums.exact(state.words).subtract(new BigDecimal(pivot).multiply(count));
-        set(layout.momentsAt + Moments.PIVOT, pivot);
+        set(layout.placeOf(Moments.class) + Moments.PIVOT, pivot);
         set(
-                layout.momentsAt + Moments.MEAN_OFFSET,
+                layout.placeOf(Moments.class) + Moments.MEAN_OFFSET,
                 rest.divide(count, MathContext.DECIMAL128).doubleValue());
-        set(layout.momentsAt + Moments.SQUARED_DEVIATIONS, squaredDeviations + 0.0);
+        set(layout.placeOf(Moments.class) + Moments.SQUARED_DEVIATIONS, squaredDeviations + 0.0);
         hasDeviations = true;
         return this;
     }
@@ -177,27 +177,30 @@ public final class SummaryParts {
         if (!(value >= Readings.min(state) && value <= Readings.max(state))) {
             throw new IllegalArgumentException("the last value must be between min and max, but was " + value);
         }
-        state.words[layout.latestAt + Latest.MILLIS] = time.toEpochMilli();
-        state.words[layout.latestAt + Latest.NANOS_OF_MILLI] = time.get(ChronoField.NANO_OF_SECOND) % 1_000_000;
-        set(layout.latestAt + Latest.VALUE, value + 0.0);
+        state.words[layout.placeOf(Latest.class) + Latest.MILLIS] = time.toEpochMilli();
+        state.words[layout.placeOf(Latest.class) + Latest.NANOS_OF_MILLI] =
+                time.get(ChronoField.NANO_OF_SECOND) % 1_000_000;
+        set(layout.placeOf(Latest.class) + Latest.VALUE, value + 0.0);
         hasLast = true;
         return this;
     }
 
     /** Adds the ids of stored {@link Summary#hllBytes()}. */
     public SummaryParts addHll(byte[] hllBytes) {
-        HllKind hll = kept(layout.distinct, statistics, "distinct count");
-        state.refs[0] = union(hll, state.refs[0], hll.fromHllBytes(hllBytes));
+        HllKind hll = kept(layout.find(HllKind.class), statistics, "distinct count");
+        int ids = layout.placeOf(HllKind.class);
+        state.refs[ids] = union(hll, state.refs[ids], hll.fromHllBytes(hllBytes));
         return this;
     }
 
     /** Adds events to a bin of the quantile sketch. Bins may come in any order, and more than once. */
     public SummaryParts addBin(int bin, long count) {
-        BinsKind bins = kept(layout.bins, statistics, "quantile sketch");
+        BinsKind bins = kept(statistics.bins(), statistics, "quantile sketch");
         if (count > state.count() - binned) {
             throw new IllegalArgumentException("the bins would hold more than the " + state.count() + " events");
         }
-        state.refs[layout.quantilesRef] = bins.addBin(state.refs[layout.quantilesRef], bin, count);
+        state.refs[layout.placeOf(BinsKind.class)] =
+                bins.addBin(state.refs[layout.placeOf(BinsKind.class)], bin, count);
         binned += count;
         return this;
     }
@@ -210,7 +213,7 @@ public final class SummaryParts {
     public Summary toSummary() {
         if (hasDeviations != statistics.hasVariance() || hasLast != statistics.hasLast()) {
             throw new IllegalArgumentException("a summary of [" + statistics + "] lacks a part; set each of them");
-        } else if (layout.bins != null && binned != state.count()) {
+        } else if (statistics.bins() != null && binned != state.count()) {
             throw new IllegalArgumentException("the bins hold " + binned + " of the " + state.count() + " events");
         }
         return new Summary(statistics, layout.copy(state));

@@ -1,43 +1,25 @@
 package dev.upsum;
 
-import java.time.DayOfWeek;
+import dev.upsum.internal.engine.Boundaries;
+import dev.upsum.internal.engine.Options;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDate;
 import java.time.ZoneId;
-import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
-import java.time.temporal.TemporalAdjusters;
-import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** How a time series cuts time into buckets, and how long it keeps them. Immutable and thread-safe. */
 public final class TimeBuckets {
-    static final long FOREVER = Long.MAX_VALUE;
-    /** Times are kept this near the epoch, about 73 million years, so that no sum of them overflows. */
-    static final long MAX_MILLIS = 1L << 61;
-
-    private static final long HOUR = Duration.ofHours(1).toMillis();
-    private static final long DAY = Duration.ofDays(1).toMillis();
+    private static final long FOREVER = Options.UNLIMITED;
     private static final Duration LONGEST = Duration.ofDays(36_525);
 
-    /** The half-open range of one bucket, in milliseconds since the epoch. */
-    record Span(long start, long end) {}
-
-    /** The usual width, which no more than a rare bucket falls far short of. */
-    final long widthMillis;
-
+    final Boundaries boundaries;
     final long retainMillis;
 
-    private final ChronoUnit unit;
-    private final @Nullable ZoneId zone;
-
-    private TimeBuckets(long widthMillis, ChronoUnit unit, @Nullable ZoneId zone, long retainMillis) {
-        this.widthMillis = widthMillis;
-        this.unit = unit;
-        this.zone = zone;
+    private TimeBuckets(Boundaries boundaries, long retainMillis) {
+        this.boundaries = boundaries;
         this.retainMillis = retainMillis;
     }
 
@@ -54,7 +36,7 @@ public final class TimeBuckets {
             throw new IllegalArgumentException(
                     "a bucket's width must be whole milliseconds, from 1 ms to 100 years, but was " + width);
         }
-        return new TimeBuckets(width.toMillis(), ChronoUnit.MILLIS, null, FOREVER);
+        return new TimeBuckets(new Boundaries(width.toMillis(), ChronoUnit.MILLIS, null), FOREVER);
     }
 
     /** The hours of a zone's clocks. An hour that is repeated when they go back is two buckets. */
@@ -78,7 +60,7 @@ public final class TimeBuckets {
     }
 
     private static TimeBuckets calendar(ChronoUnit unit, ZoneId zone) {
-        return new TimeBuckets(unit.getDuration().toMillis(), unit, zone.normalized(), FOREVER);
+        return new TimeBuckets(new Boundaries(unit.getDuration().toMillis(), unit, zone.normalized()), FOREVER);
     }
 
     /**
@@ -88,7 +70,7 @@ public final class TimeBuckets {
      * @throws IllegalArgumentException unless the retention is positive
      */
     public TimeBuckets retain(Duration retention) {
-        return new TimeBuckets(widthMillis, unit, zone, positiveMillis("retention", retention));
+        return new TimeBuckets(boundaries, positiveMillis("retention", retention));
     }
 
     /**
@@ -97,7 +79,8 @@ public final class TimeBuckets {
      * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
      */
     public Instant startOf(Instant time) {
-        return Instant.ofEpochMilli(spanOf(eventMillis(time)).start());
+        return Instant.ofEpochMilli(
+                boundaries.spanOf(Boundaries.eventMillis(time)).start());
     }
 
     /**
@@ -106,7 +89,8 @@ public final class TimeBuckets {
      * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
      */
     public Instant endOf(Instant time) {
-        return Instant.ofEpochMilli(spanOf(eventMillis(time)).end());
+        return Instant.ofEpochMilli(
+                boundaries.spanOf(Boundaries.eventMillis(time)).end());
     }
 
     void requireStarts(Snapshot<?, ?> snapshot) {
@@ -121,7 +105,7 @@ public final class TimeBuckets {
     @Nullable
     Instant strayStart(Snapshot<?, ?> snapshot) {
         Instant checked = null;
-        for (Object key : snapshot.keys) {
+        for (Object key : snapshot.rows.keys()) {
             if (key instanceof Bucket<?> bucket && !bucket.start().equals(checked)) {
                 checked = bucket.start();
                 if (!startOf(checked).equals(checked)) {
@@ -132,123 +116,38 @@ public final class TimeBuckets {
         return null;
     }
 
-    /**
-     * Where a window begins that ends with the millisecond {@code now}. Whole hours or days are counted on the zone's
-     * clocks and calendar, so that a change of offset does not alter how many buckets start in it.
-     */
-    long startOfTrailing(long now, long windowMillis) {
-        if (zone == null || windowMillis % (unit == ChronoUnit.HOURS ? HOUR : DAY) != 0) {
-            return now + 1 - windowMillis;
-        } else if (unit == ChronoUnit.HOURS) {
-            return hoursBefore(spanOf(now).start(), windowMillis / HOUR - 1, zone);
-        }
-        LocalDate today =
-                LocalDate.ofInstant(Instant.ofEpochMilli(days(zone).spanOf(now).start()), zone);
-        return firstMillis(today.minusDays(windowMillis / DAY - 1), zone);
-    }
-
-    /** Steps back from one bucket's start to another's, at one stride between two changes of offset. */
-    private static long hoursBefore(long start, long hours, ZoneId zone) {
-        while (hours > 0) {
-            ZoneOffsetTransition change = zone.getRules().previousTransition(Instant.ofEpochMilli(start));
-            long previous = hourOf(start - 1, zone).start();
-            long whole =
-                    change == null ? hours - 1 : Math.min(hours - 1, (previous - change.toEpochSecond() * 1000) / HOUR);
-            start = previous - whole * HOUR;
-            hours -= whole + 1;
-        }
-        return start;
-    }
-
-    Span spanOf(long millis) {
-        if (zone == null) {
-            long start = millis - Math.floorMod(millis, widthMillis);
-            return new Span(start, start + widthMillis);
-        }
-        return unit == ChronoUnit.HOURS ? hourOf(millis, zone) : datesOf(millis, zone);
-    }
-
-    /** A change of offset cuts an hour short, which matters where clocks move by half an hour. */
-    private static Span hourOf(long millis, ZoneId zone) {
-        Instant time = Instant.ofEpochMilli(millis);
-        long offset = zone.getRules().getOffset(time).getTotalSeconds() * 1000L;
-        long start = millis - Math.floorMod(millis + offset, HOUR);
-        ZoneOffsetTransition before = zone.getRules().previousTransition(time.plusMillis(1));
-        ZoneOffsetTransition after = zone.getRules().nextTransition(time);
-        return new Span(
-                before == null ? start : Math.max(start, before.toEpochSecond() * 1000),
-                after == null ? start + HOUR : Math.min(start + HOUR, after.toEpochSecond() * 1000));
-    }
-
-    private Span datesOf(long millis, ZoneId zone) {
-        LocalDate date = LocalDate.ofInstant(Instant.ofEpochMilli(millis), zone);
-        LocalDate first = switch (unit) {
-            case WEEKS -> date.with(TemporalAdjusters.previousOrSame(DayOfWeek.MONDAY));
-            case MONTHS -> date.withDayOfMonth(1);
-            default -> date;
-        };
-        // Clocks that go back across midnight show yesterday again after today has begun.
-        while (firstMillis(first.plus(1, unit), zone) <= millis) {
-            first = first.plus(1, unit);
-        }
-        return new Span(firstMillis(first, zone), firstMillis(first.plus(1, unit), zone));
-    }
-
-    private static long firstMillis(LocalDate date, ZoneId zone) {
-        return date.atStartOfDay(zone).toInstant().toEpochMilli();
-    }
-
-    static long eventMillis(Instant time) {
-        long millis = clampedMillis(time);
-        if (Math.abs(millis) == MAX_MILLIS) {
-            throw new IllegalArgumentException(
-                    "an event time must be within 73 million years of 1970, but was " + time);
-        }
-        return millis;
-    }
-
-    /** Rounds down, and brings a time beyond every event to the edge of their range. */
-    static long clampedMillis(Instant time) {
-        long seconds = time.getEpochSecond();
-        return Math.abs(seconds) >= MAX_MILLIS / 1000 ? Long.signum(seconds) * MAX_MILLIS : time.toEpochMilli();
-    }
-
-    static int nanosOfMilli(Instant time) {
-        return time.get(ChronoField.NANO_OF_SECOND) % 1_000_000;
-    }
-
     /** Rounds up. */
     static long positiveMillis(String name, Duration duration) {
         if (duration.isNegative() || duration.isZero()) {
             throw new IllegalArgumentException(name + " must be positive, but was " + duration);
         }
-        return duration.toSeconds() >= MAX_MILLIS / 1000
-                ? MAX_MILLIS
+        return duration.toSeconds() >= Boundaries.MAX_MILLIS / 1000
+                ? Boundaries.MAX_MILLIS
                 : duration.plusNanos(999_999).toMillis();
     }
 
-    /** Names the boundaries, and not the retention. It is part of the stored form. */
     String label() {
-        return zone == null ? Duration.ofMillis(widthMillis).toString() : unit + " in " + zone;
+        return boundaries.label();
     }
 
     /** Zones are compared by their rules, so two names of one, such as Europe/Kiev and Europe/Kyiv, are equal. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TimeBuckets that
-                && unit == that.unit
-                && widthMillis == that.widthMillis
+                && boundaries.unit() == that.boundaries.unit()
+                && boundaries.widthMillis() == that.boundaries.widthMillis()
                 && retainMillis == that.retainMillis
                 && Objects.equals(rules(), that.rules());
     }
 
     private @Nullable ZoneRules rules() {
+        ZoneId zone = boundaries.zone();
         return zone == null ? null : zone.getRules();
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(widthMillis, retainMillis, rules());
+        return Objects.hash(boundaries.widthMillis(), retainMillis, rules());
     }
 
     @Override

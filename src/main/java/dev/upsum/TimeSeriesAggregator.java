@@ -1,5 +1,13 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Boundaries;
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.engine.TimeRange;
+import dev.upsum.internal.ingest.EventRules;
+import dev.upsum.internal.ingest.SummaryIntake;
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.table.TableSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.NavigableMap;
@@ -18,15 +26,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TimeSeriesAggregator<K>
         implements AnyAggregator<Bucket<K>, Summary>, Recorder<K>, Drainable<Bucket<K>, Summary> {
-    final Engine<Bucket<K>, Summary> engine;
-    final Intake<Bucket<K>> intake;
-
+    final Core<Bucket<K>, Summary> core;
+    final SummaryIntake intake;
     private final TimeBuckets buckets;
-    private final Recorder<K> byClock = new AtTime(Intake.NOW, 0);
+    private final AtTime byClock = new AtTime(SummaryIntake.NOW, 0);
 
-    TimeSeriesAggregator(Intake<Bucket<K>> intake, TimeBuckets buckets) {
-        this.engine = intake.engine;
-        this.intake = intake;
+    TimeSeriesAggregator(Statistics statistics, Options options, TimeBuckets buckets) {
+        EventRules rules = statistics.rules(options);
+        this.core = new Core<>(new Engine<>(statistics.type, new KeyType.Bucketed<K>(), options, rules), buckets);
+        this.intake = new SummaryIntake(core.engine(), rules);
+
         this.buckets = buckets;
     }
 
@@ -37,7 +46,7 @@ public final class TimeSeriesAggregator<K>
      * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
      */
     public Recorder<K> at(Instant time) {
-        return new AtTime(TimeBuckets.eventMillis(time), TimeBuckets.nanosOfMilli(time));
+        return new AtTime(Boundaries.eventMillis(time), Boundaries.nanosOfMilli(time));
     }
 
     @Override
@@ -77,7 +86,7 @@ public final class TimeSeriesAggregator<K>
 
     /** As {@link Aggregator#offerAll}, at one reading of the clock. */
     public void offerAll(K[] keys, double[] values, int from, int to) {
-        BulkOffer.offer(intake, keys, values, from, to);
+        intake.offerAll(keys, values, from, to);
     }
 
     /** The key's statistics over every bucket held. */
@@ -99,10 +108,10 @@ public final class TimeSeriesAggregator<K>
      */
     public Summary trailing(K key, Duration window) {
         long millis = TimeBuckets.positiveMillis("a trailing window", window);
-        long now = engine.options.clock().millis();
+        long now = core.engine().options.clock().millis();
         long start = statistics().orElseThrow().hasExactQuantiles()
                 ? now + 1 - millis
-                : buckets.startOfTrailing(now, millis);
+                : buckets.boundaries.startOfTrailing(now, millis);
         return get(key, Instant.ofEpochMilli(start), Instant.ofEpochMilli(now + 1));
     }
 
@@ -128,7 +137,7 @@ public final class TimeSeriesAggregator<K>
      *     1,000,000 points
      */
     public NavigableMap<Instant, Summary> series(K key, Instant from, Instant to, TimeBuckets step) {
-        return range(from, to).series(key, step);
+        return range(from, to).series(key, step.boundaries);
     }
 
     /**
@@ -136,16 +145,16 @@ public final class TimeSeriesAggregator<K>
      * only in a range from {@link Instant#MIN}.
      */
     public Snapshot<K, Summary> snapshot(Instant from, Instant to) {
-        return range(from, to).snapshot();
+        return new Snapshot<>(core.engine().type, range(from, to).<K>byKey(), null);
     }
 
     /** Takes the key out of every bucket, and returns what {@link #get(Object)} would have. */
     public Summary remove(K key) {
-        return engine.remove(KeyShape.wordOf(key), key);
+        return core.engine().remove(TableSettings.wordOf(key), key);
     }
 
-    private TimeRange<K> range(Instant from, Instant to) {
-        return new TimeRange<>(engine, buckets, from, to);
+    private TimeRange<Summary> range(Instant from, Instant to) {
+        return new TimeRange<>(core.engine(), from, to);
     }
 
     private final class AtTime implements Recorder<K> {
@@ -159,12 +168,12 @@ public final class TimeSeriesAggregator<K>
 
         @Override
         public void offer(K key, long value) {
-            intake.offer(KeyShape.wordOf(key), key, value, false, 0, millis, nanos);
+            intake.offer(TableSettings.wordOf(key), key, value, false, 0, millis, nanos);
         }
 
         @Override
         public void offer(K key, double value) {
-            intake.offer(KeyShape.wordOf(key), key, value, false, 0, millis, nanos);
+            intake.offer(TableSettings.wordOf(key), key, value, false, 0, millis, nanos);
         }
 
         @Override
@@ -174,22 +183,22 @@ public final class TimeSeriesAggregator<K>
 
         @Override
         public void offerWithId(K key, double value, long id) {
-            intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), millis, nanos);
+            intake.offer(TableSettings.wordOf(key), key, value, true, intake.rules.hashOf(id), millis, nanos);
         }
 
         @Override
         public void offerWithId(K key, long value, long id) {
-            intake.offer(KeyShape.wordOf(key), key, value, true, intake.events.hashOf(id), millis, nanos);
+            intake.offer(TableSettings.wordOf(key), key, value, true, intake.rules.hashOf(id), millis, nanos);
         }
 
         @Override
         public void offerWithId(K key, double value, @Nullable CharSequence id) {
-            intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), millis, nanos);
+            intake.offer(TableSettings.wordOf(key), key, value, id != null, intake.rules.hashOf(id), millis, nanos);
         }
 
         @Override
         public void offerWithId(K key, long value, @Nullable CharSequence id) {
-            intake.offer(KeyShape.wordOf(key), key, value, id != null, intake.events.hashOf(id), millis, nanos);
+            intake.offer(TableSettings.wordOf(key), key, value, id != null, intake.rules.hashOf(id), millis, nanos);
         }
     }
 }

@@ -1,10 +1,11 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Options;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Collectors that aggregate a stream in one pass. Each part of a parallel stream fills a state of its own, and the
@@ -39,10 +40,8 @@ public final class UpsumCollectors {
             AggregatorBuilder settings, BiConsumer<Recorder<K>, ? super E> offer) {
         Statistics statistics = settings.statistics();
         Options options = settings.options(null);
-        return batching(
-                () -> new BatchingRecorder.ObjectKeys<>(
-                        new Aggregator<>(new Intake<>(statistics, new KeyShape.Any<K>(), options))),
-                offer);
+        return Collector.<E, Aggregator<K>, Snapshot<K, Summary>>of(
+                () -> new Aggregator<>(statistics, options), offer::accept, UpsumCollectors::absorb, Aggregator::drain);
     }
 
     /** As {@link #grouping(AggregatorBuilder, BiConsumer)}, but faster and smaller for keys that are longs. */
@@ -50,10 +49,14 @@ public final class UpsumCollectors {
             AggregatorBuilder settings, BiConsumer<Recorder<Long>, ? super E> offer) {
         Statistics statistics = settings.statistics();
         Options options = settings.options(null);
-        return batching(
-                () -> new BatchingRecorder.LongKeys(
-                        new LongAggregator(new Intake<>(statistics, new KeyShape.Longs(), options))),
-                offer);
+        return Collector.<E, LongRecorder, Snapshot<Long, Summary>>of(
+                () -> new LongRecorder(new LongAggregator(statistics, options)),
+                offer::accept,
+                (earlier, later) -> {
+                    absorb(earlier.target, later.target);
+                    return earlier;
+                },
+                part -> part.target.drain());
     }
 
     /** The result of an aggregate over each element's value, which must not be null. */
@@ -87,16 +90,53 @@ public final class UpsumCollectors {
         return Collector.<E, CustomAggregator<K, T, R>, Snapshot<K, R>>of(
                 () -> Aggregator.builder().buildCustom(aggregate),
                 (part, element) -> part.offer(key.apply(element), value.apply(element)),
-                (earlier, later) -> {
-                    earlier.merge(later.drain());
-                    return earlier;
-                },
+                UpsumCollectors::absorb,
                 CustomAggregator::drain);
     }
 
-    private static <E, K> Collector<E, ?, Snapshot<K, Summary>> batching(
-            Supplier<BatchingRecorder<K>> newPart, BiConsumer<Recorder<K>, ? super E> offer) {
-        return Collector.<E, BatchingRecorder<K>, Snapshot<K, Summary>>of(
-                newPart, offer::accept, BatchingRecorder::absorb, BatchingRecorder::finish);
+    private static <K, V, A extends Drainable<K, V>> A absorb(A earlier, A later) {
+        earlier.merge(later.drain());
+        return earlier;
+    }
+
+    private record LongRecorder(LongAggregator target) implements Recorder<Long> {
+        @Override
+        public void offer(Long key, long value) {
+            target.offer(unboxed(key), value);
+        }
+
+        @Override
+        public void offer(Long key, double value) {
+            target.offer(unboxed(key), value);
+        }
+
+        @Override
+        public void increment(Long key) {
+            target.increment(unboxed(key));
+        }
+
+        @Override
+        public void offerWithId(Long key, double value, long id) {
+            target.offerWithId(unboxed(key), value, id);
+        }
+
+        @Override
+        public void offerWithId(Long key, double value, @Nullable CharSequence id) {
+            target.offerWithId(unboxed(key), value, id);
+        }
+
+        @Override
+        public void offerWithId(Long key, long value, long id) {
+            target.offerWithId(unboxed(key), value, id);
+        }
+
+        @Override
+        public void offerWithId(Long key, long value, @Nullable CharSequence id) {
+            target.offerWithId(unboxed(key), value, id);
+        }
+
+        private static long unboxed(Long key) {
+            return Objects.requireNonNull(key, "a key must not be null");
+        }
     }
 }

@@ -15,6 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param <E> the event
  */
 public final class View<E> {
+    /** The aggregator of a view, and how to get its input from an event. Immutable. */
+    interface Feed<E> {
+        <T extends E> FanoutStep<T> before(FanoutStep<T> next);
+    }
+
     private final Feed<E> feed;
     private final @Nullable Predicate<E> filter;
 
@@ -120,8 +125,8 @@ public final class View<E> {
         return new View<>(summaries("event time").withTime(Objects.requireNonNull(time, "time")), filter);
     }
 
-    <T extends E> Link<T> before(Link<T> next) {
-        Link<T> recording = feed.before(next);
+    <T extends E> FanoutStep<T> before(FanoutStep<T> next) {
+        FanoutStep<T> recording = feed.before(next);
         Predicate<E> condition = filter;
         return condition == null
                 ? recording

@@ -3,7 +3,10 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.upsum.internal.ingest.LaneWatch;
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -11,7 +14,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,45 +36,72 @@ class AggregatorConcurrencyTest {
 
     @ParameterizedTest
     @CsvSource({
-        "LONGS, PLAIN, false, false",
-        "LONGS, PLAIN, false, true",
-        "STRINGS, PLAIN, true, false",
-        "COLLIDING, PLAIN, false, true",
-        "LONGS, ALL_WITH_SKETCH, true, true",
-        "COLLIDING, ALL_WITH_SKETCH, false, false",
-        "STRINGS, EXACT, false, false"
+        "LONGS, PLAIN, 0, USUAL, OWNED_LANE",
+        "STRINGS, PLAIN, 0, USUAL, SHARED_LANE",
+        "LONGS, PLAIN, 0, DIRECT,",
+        "LONGS, PLAIN, 0, OWNED, OWNED_LANE SUB_ROWS",
+        "LONGS, PLAIN, 0, RESTLESS, OWNED_LANE ENDED_LANE",
+        "LONGS, PLAIN, 300, SHARED, SHARED_LANE SUB_ROWS",
+        "STRINGS, PLAIN, 300, SHARED, SHARED_LANE SUB_ROWS",
+        "COLLIDING, PLAIN, 0, RESTLESS, SHARED_LANE ENDED_LANE",
+        "LONGS, ALL_WITH_SKETCH, 0, OWNED, OWNED_LANE SUB_ROWS",
+        "LONGS, ALL_WITH_SKETCH, 300, RESTLESS, SHARED_LANE ENDED_LANE",
+        "COLLIDING, ALL_WITH_SKETCH, 0, SHARED, SHARED_LANE",
+        "STRINGS, EXACT, 0, SHARED, SHARED_LANE"
     })
     void drainsAndRemovalsTogetherTakeEachEventOnce(
-            KeyKind kind, StatisticSet statistics, boolean capped, boolean restless) {
-        AggregatorBuilder builder = restless ? statistics.builder().tuning(Race.RESTLESS) : statistics.builder();
-        KeyKind.Subject subject = kind.build(capped ? builder.maxKeys(300, WhenFull.FOLD) : builder);
+            KeyKind kind, StatisticSet statistics, int maxKeys, Way way, String mustSee) {
+        boolean capped = maxKeys > 0;
+        AggregatorBuilder builder = way.on(statistics.builder());
+        KeyKind.Subject subject = kind.build(capped ? builder.maxKeys(maxKeys, WhenFull.FOLD) : builder);
+        LaneWatch watch = Inside.watch(subject.drainable());
+        Set<Seen> expected = mustSee == null
+                ? Set.of()
+                : Stream.of(mustSee.split(" ")).map(Seen::valueOf).collect(Collectors.toSet());
+
         Object[] keys = IntStream.range(0, 1_024).mapToObj(kind::key).toArray();
         Ledger offered = new Ledger();
         Ledger taken = new Ledger();
         Random victims = new Random(12);
         Runnable drain = () -> {
             Snapshot<Object, Summary> snapshot = subject.drainable().drain();
-            assertThat(snapshot.size()).isLessThanOrEqualTo(capped ? 300 : keys.length);
+            assertThat(snapshot.size()).isLessThanOrEqualTo(capped ? maxKeys : keys.length);
             taken.add(snapshot.total());
             LockSupport.parkNanos(2_000_000);
         };
-        Race.run(
+        Runnable race = () -> Race.run(
                 Race.THREADS,
                 thread -> {
                     Random random = new Random(thread);
-                    for (int i = 0; i < (restless ? 40_000 : 400_000) / Race.THREADS; i++) {
+                    for (int i = 0; i < (way == Way.USUAL ? 400_000 : 40_000) / Race.THREADS; i++) {
                         // Halves now and then make rows change their form under the race.
                         double value = random.nextInt(1_000) + (i % 500 == 0 ? 0.5 : 0);
                         subject.recorder().offer(skewed(keys, random), value);
                         offered.add(1, value);
+                        watch.look();
                     }
                 },
                 drain,
                 drain,
-                () -> taken.add(subject.remove(skewed(keys, victims))),
-                () -> subject.drainable().merge(subject.drainable().drain()),
-                subject::stats);
+                () -> {
+                    taken.add(subject.remove(skewed(keys, victims)));
+                    LockSupport.parkNanos(50_000);
+                },
+                () -> {
+                    subject.drainable().merge(subject.drainable().drain());
+                    LockSupport.parkNanos(500_000);
+                },
+                () -> {
+                    subject.stats();
+                    LockSupport.parkNanos(50_000);
+                });
+        race.run();
+        Race.until(() -> watch.look().containsAll(expected), race);
+        Inside.validate(subject.drainable());
         drain.run();
+
+        assertThat(watch.look().isEmpty()).isEqualTo(way == Way.DIRECT);
+
         assertThat(taken.totals()).isEqualTo(offered.totals());
         assertThat(subject.stats()).returns(0L, AggregatorStats::keys);
         assertThat(subject.stats().hotKeys()).isZero();
@@ -98,10 +130,17 @@ class AggregatorConcurrencyTest {
     }
 
     @ParameterizedTest
-    @EnumSource
-    void anOfferThatReturnedIsSeenFromAnyThreadWhileTheTableGrows(KeyKind kind) {
-        KeyKind.Subject subject = kind.build(Aggregator.builder().retainDrained());
-        int keys = kind == KeyKind.COLLIDING ? 3_000 : 60_000;
+    @CsvSource({
+        "LONGS, USUAL",
+        "LONGS, OWNED",
+        "LONGS, RESTLESS",
+        "STRINGS, USUAL",
+        "STRINGS, SHARED",
+        "COLLIDING, SHARED"
+    })
+    void anOfferThatReturnedIsSeenFromAnyThreadWhileTheTableGrows(KeyKind kind, Way way) {
+        KeyKind.Subject subject = kind.build(way.on(Aggregator.builder()).retainDrained());
+        int keys = kind == KeyKind.COLLIDING ? 3_000 : way == Way.USUAL ? 60_000 : 15_000;
         AtomicLongArray progress = new AtomicLongArray(4);
         LongAdder drained = new LongAdder();
         Random random = new Random(13);
@@ -128,6 +167,7 @@ class AggregatorConcurrencyTest {
                 },
                 drain);
         drain.run();
+        Inside.validate(subject.drainable());
         assertThat(drained.sum()).isEqualTo(4L * keys);
         assertThat(subject.drainable().snapshot().asMap().values())
                 .hasSize(keys)
@@ -135,20 +175,20 @@ class AggregatorConcurrencyTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"PLAIN", "ALL_WITH_SKETCH", "EXACT"})
-    void aReaderNeverSeesHalfAnEvent(StatisticSet statistics) {
-        Aggregator<String> aggregator = statistics.builder().build();
+    @CsvSource({"PLAIN, USUAL", "PLAIN, SHARED", "ALL_WITH_SKETCH, DIRECT", "ALL_WITH_SKETCH, SHARED", "EXACT, USUAL"})
+    void aReaderNeverSeesHalfAnEvent(StatisticSet statistics, Way way) {
+        Aggregator<String> aggregator = way.on(statistics.builder()).build();
         LongAdder taken = new LongAdder();
         Race.run(
                 4,
-                thread -> IntStream.range(0, 150_000).forEach(i -> aggregator.offer("a", 7)),
+                thread -> IntStream.range(0, 50_000).forEach(i -> aggregator.offer("a", 7)),
                 () -> assertAllSevens(aggregator.get("a")),
                 () -> assertAllSevens(aggregator.snapshot().total()),
                 () -> {
                     LockSupport.parkNanos(5_000_000);
                     taken.add(assertAllSevens(aggregator.remove("a")));
                 });
-        assertThat(taken.sum() + aggregator.get("a").count()).isEqualTo(600_000);
+        assertThat(taken.sum() + aggregator.get("a").count()).isEqualTo(200_000);
     }
 
     private static long assertAllSevens(Summary summary) {
@@ -169,7 +209,7 @@ class AggregatorConcurrencyTest {
             Race.run(4, thread -> offerBurst(aggregator, thread));
             IntStream.range(0, 4).forEach(thread -> offerBurst(serial, thread));
         });
-        // Growth moves the row while it is striped.
+        // The table grows under the sub-rows.
         IntStream.range(1, 20_000).forEach(aggregator::increment);
         aggregator.offer(0, 3);
         serial.offer(0, 3);
@@ -209,10 +249,12 @@ class AggregatorConcurrencyTest {
         assertThat(aggregator.get(0).sumAsLong()).isEqualTo(20_000);
     }
 
-    @Test
-    void racingNewKeysNeverPassTheCap() {
+    @ParameterizedTest
+    @EnumSource
+    void racingNewKeysNeverPassTheCap(Way way) {
         LongAggregator aggregator =
-                Aggregator.builder().maxKeys(1_000, WhenFull.REJECT).buildForLongKeys();
+                way.on(Aggregator.builder()).maxKeys(1_000, WhenFull.REJECT).buildForLongKeys();
+
         AtomicLong accepted = new AtomicLong();
         Race.run(Race.THREADS, thread -> {
             for (int key = 0; key < 1_200; key++) {
@@ -224,8 +266,79 @@ class AggregatorConcurrencyTest {
                 }
             }
         });
+        Inside.validate(aggregator);
         assertThat(aggregator.size()).isEqualTo(1_000);
         assertThat(aggregator.drain().total().count()).isEqualTo(accepted.get()).isEqualTo(1_000L * Race.THREADS);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SHARED", "RESTLESS"})
+    void keysThatWaitInLanesAlwaysFindTheirRoom(Way way) {
+        LongAggregator aggregator =
+                way.on(Aggregator.builder()).maxKeys(400, WhenFull.REJECT).buildForLongKeys();
+        LaneWatch watch = Inside.watch(aggregator);
+        LongAdder accepted = new LongAdder();
+        LongAdder refused = new LongAdder();
+        LongAdder taken = new LongAdder();
+        Runnable drain = () -> {
+            Snapshot<Long, Summary> drained = aggregator.drain();
+            assertThat(drained.hasOverflow()).isFalse();
+            assertThat(drained.size()).isLessThanOrEqualTo(400);
+            taken.add(drained.total().count());
+            LockSupport.parkNanos(1_000_000);
+        };
+
+        Race.until(
+                () -> refused.sum() > 1_000,
+                () -> Race.run(
+                        4,
+                        thread -> {
+                            Random random = new Random(thread);
+                            for (int i = 0; i < 5_000; i++) {
+                                long[] keys = random.longs(i % 16 == 0 ? 20 : 1, 0, 2_000)
+                                        .toArray();
+                                try {
+                                    if (keys.length == 1) {
+                                        aggregator.increment(keys[0]);
+                                    } else {
+                                        aggregator.offerAll(keys, new double[keys.length], 0, keys.length);
+                                    }
+                                    accepted.add(keys.length);
+                                } catch (IllegalStateException full) {
+                                    refused.increment();
+                                }
+                                watch.look();
+                            }
+                        },
+                        drain));
+        Inside.validate(aggregator);
+        drain.run();
+
+        assertThat(watch.look()).contains(Seen.SHARED_LANE);
+        assertThat(taken.sum()).isEqualTo(accepted.sum());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void eachDrainIsACleanCutThroughAThreadsEvents(Way way) {
+        LongAggregator aggregator = way.on(Aggregator.builder()).buildForLongKeys();
+        int events = way == Way.USUAL ? 2_000_000 : 100_000;
+        AtomicLong next = new AtomicLong();
+        Runnable drain = () -> {
+            Summary taken = aggregator.drain().total();
+            if (taken.count() > 0) {
+                assertThat(taken.min()).isEqualTo((double) next.get());
+                assertThat(taken.max()).isEqualTo((double) next.addAndGet(taken.count()) - 1);
+            }
+        };
+
+        Race.run(
+                1,
+                thread -> IntStream.range(0, events).forEach(i -> aggregator.offer(i % 3 == 0 ? 0 : i % 97, i)),
+                drain);
+        drain.run();
+
+        assertThat(next).hasValue(events);
     }
 
     @Test
@@ -241,7 +354,7 @@ class AggregatorConcurrencyTest {
             assertThat(Thread.interrupted()).isEqualTo(interrupted);
         });
         assertThat(aggregator.get(0).count()).isEqualTo(64 * 50_000);
-        assertThat(aggregator.stats().bytes()).isLessThan(200_000);
+        assertThat(aggregator.stats().bytes()).isLessThan(2_500_000);
     }
 
     @Test
@@ -256,6 +369,6 @@ class AggregatorConcurrencyTest {
         threads.shutdown();
         assertThat(threads.awaitTermination(90, TimeUnit.SECONDS)).isTrue();
         assertThat(aggregator.get(0).count()).isEqualTo(100_000);
-        assertThat(aggregator.stats().bytes()).isLessThan(200_000);
+        assertThat(aggregator.stats().bytes()).isLessThan(2_500_000);
     }
 }

@@ -65,7 +65,7 @@ class AggregatorModelTest {
             boolean capped = seed % 4 >= 2;
             maxKeys = capped ? keyCount / 3 : Integer.MAX_VALUE;
             AggregatorBuilder builder = statistics.builder().clock(clock);
-            builder = seed % 5 < 2 ? builder.tuning(Race.RESTLESS) : builder;
+            builder = Way.of(seed).on(builder);
             builder = retains ? builder.retainDrained() : builder;
             subject = keys.build(capped ? builder.maxKeys(maxKeys, WhenFull.FOLD) : builder);
         }
@@ -91,13 +91,18 @@ class AggregatorModelTest {
                 } else {
                     drain();
                 }
-                assertThat(subject.size()).isEqualTo(heldKeys());
+                // Not at every step, as a read empties the lanes.
+                if (step % 7 == 0) {
+                    assertThat(subject.size()).isEqualTo(heldKeys());
+                }
             }
+            Inside.validate(subject.drainable());
             snapshot();
             drain();
             snapshot();
             assertHolds(earlier, earlierEvents);
             assertThat(subject.stats().folded()).isEqualTo(folded);
+            Inside.validate(subject.drainable());
         }
 
         private Object someKey() {

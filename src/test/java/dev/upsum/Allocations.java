@@ -15,11 +15,19 @@ public final class Allocations {
         return THREADS.getCurrentThreadAllocatedBytes() - before;
     }
 
-    /** The least over repeated runs, which leaves out class loading, linking and what only the interpreter allocates. */
-    public static long onceWarm(Runnable work) {
+    /**
+     * The bytes of the cleanest of a few long stretches of runs. The first stretches pay for linking, growth and what only the
+     * interpreter allocates. Whatever allocates periodically does so in each.
+     */
+    public static long onceWarm(int runsInAStretch, Runnable work) {
+        Runnable stretch = () -> {
+            for (int run = 0; run < runsInAStretch; run++) {
+                work.run();
+            }
+        };
         long least = Long.MAX_VALUE;
-        for (int run = 0; run < 1_000 && least > 0; run++) {
-            least = Math.min(least, of(work));
+        for (int i = 0; i < 6 && least > 0; i++) {
+            least = Math.min(least, of(stretch));
         }
         return least;
     }

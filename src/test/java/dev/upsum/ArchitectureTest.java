@@ -16,6 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import net.agkn.hll.HLL;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
@@ -25,8 +28,17 @@ class ArchitectureTest {
             .importUrl(Aggregator.class.getProtectionDomain().getCodeSource().getLocation());
 
     private static final String CORE = "dev.upsum";
+    private static final String INGEST = "dev.upsum.internal.ingest";
+    private static final String ENGINE = "dev.upsum.internal.engine";
+    private static final String SNAPSHOT = "dev.upsum.internal.snapshot";
+    private static final String CODEC = "dev.upsum.internal.codec";
+    private static final String AGGREGATES = "dev.upsum.internal.aggregates";
     private static final String STATE = "dev.upsum.internal.state";
+    private static final String BINS = STATE + ".bins";
+    private static final String EXACT = STATE + ".exact";
+    private static final String HLL = STATE + ".hll";
     private static final String TABLE = "dev.upsum.internal.table";
+
     private static final String IO = "dev.upsum.internal.io";
     private static final String JOURNAL = "dev.upsum.internal.journal";
     private static final String FLUSH = "dev.upsum.flush";
@@ -40,10 +52,24 @@ class ArchitectureTest {
             Map.entry(JOURNAL, Set.of(IO)),
             Map.entry(FLINK, Set.of(CORE)),
             Map.entry(MICROMETER, Set.of(FLUSH, CORE)),
-            Map.entry(CORE, Set.of(STATE, TABLE, IO)),
+            Map.entry(CORE, Set.of(INGEST, ENGINE, SNAPSHOT, CODEC, AGGREGATES, STATE, BINS, EXACT, HLL, TABLE, IO)),
+            Map.entry(INGEST, Set.of(ENGINE, SNAPSHOT, STATE, HLL, TABLE)),
+            Map.entry(ENGINE, Set.of(SNAPSHOT, STATE, EXACT, TABLE)),
+            Map.entry(SNAPSHOT, Set.of(CODEC, STATE, TABLE)),
+            Map.entry(CODEC, Set.of(HLL, IO)),
+            Map.entry(AGGREGATES, Set.of(STATE, TABLE, IO)),
+            Map.entry(BINS, Set.of(STATE, TABLE, IO)),
+            Map.entry(EXACT, Set.of(STATE, TABLE, IO)),
+            Map.entry(HLL, Set.of(STATE, TABLE, IO)),
             Map.entry(STATE, Set.of(TABLE, IO)),
             Map.entry(TABLE, Set.of()),
             Map.entry(IO, Set.of()));
+
+    /** The API types that internal packages may name. */
+    private static final Set<String> PLAIN_TYPES = Stream.of(
+                    Aggregate.class, StateCodec.class, Bucket.class, KeyColumn.Type.class)
+            .map(Class::getName)
+            .collect(Collectors.toSet());
 
     private static final DescribedPredicate<JavaClass> API = describe("public API", ArchitectureTest::isApi);
 
@@ -64,9 +90,20 @@ class ArchitectureTest {
                         "are in none of " + allowed,
                         type -> IMPORTS.containsKey(type.getPackageName())
                                 && !type.getPackageName().equals(from)
-                                && !allowed.contains(type.getPackageName())))
+                                && !allowed.contains(type.getPackageName())
+                                && !(from.contains(".internal") && PLAIN_TYPES.contains(type.getName()))))
                 .allowEmptyShould(true)
                 .check(LIBRARY));
+    }
+
+    @Test
+    void theRootPackageIsMostlyPublicFaces() {
+        assertThat(LIBRARY)
+                .filteredOn(type -> type.getPackageName().equals(CORE)
+                        && type.isTopLevelClass()
+                        && !isApi(type)
+                        && !type.getSimpleName().equals("package-info"))
+                .hasSizeLessThanOrEqualTo(10);
     }
 
     @Test
@@ -91,10 +128,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void theCoreStartsNoThreadAndKeepsNothingPerThread() {
+    void theCoreStartsNoThreadAndLeavesNothingInOne() {
         noClasses()
                 .that()
-                .resideInAnyPackage(CORE, STATE, TABLE, IO)
+                .resideInAnyPackage(CORE, "dev.upsum.internal..")
                 .should()
                 .callMethod(Thread.class, "start")
                 .orShould()

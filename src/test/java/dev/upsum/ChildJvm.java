@@ -19,12 +19,16 @@ public final class ChildJvm {
     /** Returns its standard output, which must be short, and fails the test unless it ends well within two minutes. */
     public static String run(int heapMegabytes, Class<?> main, String... arguments)
             throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx" + heapMegabytes + "m",
-                "-cp",
-                System.getProperty("java.class.path"),
-                main.getName()));
+        return run(List.of("-Xmx" + heapMegabytes + "m"), main, arguments);
+    }
+
+    /** As {@link #run(int, Class, String...)}, with any options for the JVM. */
+    public static String run(List<String> options, Class<?> main, String... arguments)
+            throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(options);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(List.of(arguments));
         Path log = Files.createTempFile("upsum-child-", ".log");
         Process child = new ProcessBuilder(command).redirectError(log.toFile()).start();

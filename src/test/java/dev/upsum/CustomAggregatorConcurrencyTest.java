@@ -3,11 +3,15 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.upsum.internal.ingest.LaneWatch;
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class CustomAggregatorConcurrencyTest {
     private static final int OFFERS = 10_000;
@@ -15,6 +19,7 @@ class CustomAggregatorConcurrencyTest {
     /** A mutable state with no synchronization, so that any sharing loses updates. It refuses negative values. */
     private static final class Total implements Aggregate<Integer, long[], Long> {
         volatile boolean combineFails;
+        volatile Runnable inAdd = () -> {};
 
         @Override
         public long[] create() {
@@ -26,6 +31,7 @@ class CustomAggregatorConcurrencyTest {
             if (value < 0) {
                 throw new IllegalArgumentException();
             }
+            inAdd.run();
             state[0] += value;
             return state;
         }
@@ -95,10 +101,12 @@ class CustomAggregatorConcurrencyTest {
         assertThat(drained.asMap().get("hot")).isEqualTo(offered.sum());
     }
 
-    @Test
-    void failingOffersMergesAndDrainsTogetherLoseNothing() {
+    @ParameterizedTest
+    @EnumSource(names = {"DIRECT", "SHARED", "RESTLESS"})
+    void failingOffersMergesAndDrainsTogetherLoseNothing(Way way) {
         CustomAggregator<Integer, Integer, Long> aggregator =
-                Aggregator.builder().tuning(Race.RESTLESS).buildCustom(new Total());
+                way.on(Aggregator.builder()).buildCustom(new Total());
+        LaneWatch watch = Inside.watch(aggregator);
         LongAdder taken = new LongAdder();
         Runnable drain = () -> taken.add(aggregator.drain().total());
         Race.run(
@@ -111,6 +119,7 @@ class CustomAggregatorConcurrencyTest {
                                     .isInstanceOf(IllegalArgumentException.class);
                         }
                         aggregator.offer(key, 1);
+                        watch.look();
                     }
                 },
                 drain,
@@ -119,5 +128,23 @@ class CustomAggregatorConcurrencyTest {
         drain.run();
         assertThat(taken.sum()).isEqualTo((long) OFFERS * Race.THREADS);
         assertThat(aggregator.size()).isZero();
+        assertThat(watch.look().contains(Seen.SUB_ROWS)).isEqualTo(way != Way.DIRECT);
+        Inside.validate(aggregator);
+    }
+
+    @Test
+    void anAggregateMayAskForTheSizeWhileItsKeysAreStriped() {
+        Total total = new Total();
+        CustomAggregator<Integer, Integer, Long> aggregator =
+                Way.SHARED.on(Aggregator.builder()).buildCustom(total);
+        total.inAdd = () -> assertThat(aggregator.size()).isLessThanOrEqualTo(40);
+
+        Race.run(
+                4,
+                thread -> IntStream.range(0, 5 * OFFERS).forEach(i -> aggregator.offer(i % 40, 1)),
+                aggregator::snapshot);
+
+        assertThat(Inside.watch(aggregator).look()).contains(Seen.SUB_ROWS);
+        assertThat(aggregator.drain().total()).isEqualTo(20L * OFFERS);
     }
 }

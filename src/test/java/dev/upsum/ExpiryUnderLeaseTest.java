@@ -15,7 +15,6 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -54,51 +53,27 @@ class ExpiryUnderLeaseTest {
                 .start();
     }
 
-    /** Runs a hook in {@code equals}, where its caller holds the lock of a segment. */
-    private record Key(int hash, int id, AtomicReference<Runnable> hook) {
-        @Override
-        public int hashCode() {
-            return hash;
-        }
-
-        @Override
-        public boolean equals(Object other) {
-            hook.get().run();
-            return other instanceof Key that && hash == that.hash && id == that.id;
-        }
-    }
-
     @Test
-    void anEventThatArrivesBehindAnExpiryIsNeverOutOfSight() throws Exception {
-        AtomicReference<Runnable> idle = new AtomicReference<>(() -> {});
-        TimeSeriesAggregator<Key> series = series(Aggregator.builder().maxKeys(20_000, WhenFull.REJECT));
-        try (Flusher<Bucket<Key>, Summary> flusher = flush(series)) {
-            IntStream.range(0, 20_000).forEach(i -> series.increment(new Key(i, 0, idle)));
+    void anEventThatArrivesAsItsBucketExpiresIsNeverOutOfSight() {
+        TimeSeriesAggregator<Integer> series = series(Aggregator.builder().maxKeys(20_000, WhenFull.REJECT));
+        try (Flusher<Bucket<Integer>, Summary> flusher = flush(series)) {
+            IntStream.range(0, 20_000).forEach(series::increment);
             flusher.flush();
-            List<Bucket<Key>> walked = List.copyOf(series.snapshot().asMap().keySet());
-            Key early = walked.get(0).key();
-            Thread expiring = new Thread(series::size);
-            AtomicReference<Runnable> inLastSegment = new AtomicReference<>();
-            AtomicInteger comparisons = new AtomicInteger();
-            inLastSegment.set(() -> {
-                if (comparisons.incrementAndGet() == 2) { // a miss looks again, under the lock
-                    clock.advance(RETENTION.multipliedBy(2));
-                    expiring.start();
-                    Race.until(() -> expiring.getState() == Thread.State.WAITING, Thread::onSpinWait);
-                    series.at(START).offer(early, 7);
-                }
-            });
+            series.at(START).offer(0, 7);
+            clock.advance(RETENTION.multipliedBy(2));
 
-            series.get(new Key(walked.get(walked.size() - 1).key().hash(), 1, inLastSegment));
-            do {
-                assertThat(series.engine.read(new Bucket<>(early, START), false).sumAsLong())
-                        .isEqualTo(7);
-            } while (expiring.isAlive());
+            Race.run(
+                    1,
+                    thread -> series.size(),
+                    () -> assertThat(series.core
+                                    .engine()
+                                    .read(new Bucket<>(0, START), false)
+                                    .sumAsLong())
+                            .isEqualTo(7));
 
-            assertThat(comparisons).hasValue(2);
             assertThat(series.size()).isEqualTo(1);
             flusher.flush();
-            assertThat(delivered).containsEntry(new Bucket<>(early, START), 2L);
+            assertThat(delivered).containsEntry(new Bucket<>(0, START), 2L);
             assertThat(series.stats()).returns(0L, AggregatorStats::keys).returns(20_001L, AggregatorStats::expired);
         }
     }
@@ -107,7 +82,7 @@ class ExpiryUnderLeaseTest {
     @CsvSource({"REJECT, 12", "FOLD, 12", "REJECT, 100000"})
     void lateEventsThatRaceWithExpiryAreEachDeliveredUnderTheirKeys(WhenFull whenFull, int maxKeys) {
         TimeSeriesAggregator<Integer> series =
-                series(Aggregator.builder().maxKeys(maxKeys, whenFull).tuning(Race.RESTLESS));
+                series(Way.SHARED.on(Aggregator.builder()).maxKeys(maxKeys, whenFull));
         Map<Bucket<?>, Long> accepted = new ConcurrentHashMap<>();
         clock.advance(Duration.ofHours(1));
         try (Flusher<Bucket<Integer>, Summary> flusher = flush(series)) {

@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import com.sun.management.ThreadMXBean;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -260,14 +258,6 @@ class FanoutTest {
                 .view(View.of(byCity, Order::city, Order::amount).where(o -> o.id() > 0))
                 .view(View.count(series, Order::city).withId(Order::id).at(Order::time))
                 .build();
-        fanout.accept(ORDER);
-        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-
-        long before = threads.getCurrentThreadAllocatedBytes();
-        for (int i = 0; i < 100_000; i++) {
-            fanout.accept(ORDER);
-        }
-
-        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(100_000);
+        assertThat(Allocations.onceWarm(100_000, () -> fanout.accept(ORDER))).isZero();
     }
 }

@@ -56,10 +56,7 @@ class FaultyKeysTest {
                 Aggregator.builder().exactQuantiles(keys.length + 1).build();
         TimeSeriesAggregator<Key> series =
                 Aggregator.builder().clock(new SettableClock()).buildTimeSeries(TimeBuckets.of(Duration.ofDays(1)));
-        Aggregator<Key> other = Aggregator.builder()
-                .exactQuantiles(keys.length)
-                .tuning(Race.RESTLESS)
-                .build();
+        Aggregator<Key> other = Aggregator.builder().exactQuantiles(keys.length).build();
         other.offerAll(keys, values, 0, keys.length);
         Snapshot<Key, Summary> partial = other.drain();
         plain.increment(held);

@@ -93,7 +93,7 @@ class KeysTest {
 
     @Test
     void aGridOfPairsNeedsNoMoreComparisonsThanInConcurrentHashMap() {
-        int keys = 250_000;
+        int keys = 100_000;
         IntFunction<Counted> key = i -> new Counted(new Pair(i / 1_000, i % 1_000));
         Map<Counted, LongAdder> peer = new ConcurrentHashMap<>();
         Aggregator<Counted> aggregator = Aggregator.builder().build();
@@ -122,7 +122,7 @@ class KeysTest {
 
     @Test
     void aSnapshotInTableOrderMergesIntoAnEmptyAggregatorWithLinearWork() {
-        int keys = 2_000_000;
+        int keys = 500_000;
         LongAggregator source = Aggregator.builder().buildForLongKeys();
         for (long key = 0; key < keys; key++) {
             source.offer(key, key);

@@ -3,17 +3,26 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.upsum.internal.engine.Buffer;
+import dev.upsum.internal.engine.EngineValidator;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.EnumSource.Mode;
-import org.openjdk.jol.info.GraphLayout;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MemoryTest {
     private static final int OFFERS = 2_000;
+
+    /** Enough for hundreds of laps of a lane, and dozens of reviews of its hot keys. */
+    private static final int RUNS = 50;
 
     @ParameterizedTest
     @EnumSource(mode = Mode.MATCH_NONE, names = ".*EXACT")
@@ -22,7 +31,7 @@ class MemoryTest {
             Recorder<Object> recorder =
                     kind.build(statistics.builder().clock(new SettableClock())).recorder();
             Object[] keys = IntStream.range(0, 20).mapToObj(kind::key).toArray();
-            assertThat(Allocations.onceWarm(() -> offerEveryWay(recorder, keys, statistics)))
+            assertThat(Allocations.onceWarm(RUNS, () -> offerEveryWay(recorder, keys, statistics)))
                     .as("%s", kind)
                     .isZero();
         }
@@ -37,7 +46,7 @@ class MemoryTest {
                 .buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)).retain(Duration.ofDays(1)));
         Recorder<Object> earlier = series.at(SettableClock.START.minusSeconds(600));
         Object[] keys = {"a", "b"};
-        assertThat(Allocations.onceWarm(() -> {
+        assertThat(Allocations.onceWarm(RUNS, () -> {
                     offerEveryWay(series, keys, statistics);
                     offerEveryWay(earlier, keys, statistics);
                 }))
@@ -56,11 +65,77 @@ class MemoryTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"1000, USUAL", "300000, USUAL", "1000, DIRECT"})
+    void millionsOfOffersBetweenDrainsAllocateNothing(int keys, Way way) {
+        LongAggregator aggregator = way.on(Aggregator.builder()).buildForLongKeys();
+        Runnable offers = () -> {
+            for (int i = 0; i < 3_000_000; i++) {
+                aggregator.offer(i % keys, i);
+            }
+        };
+        long least = Long.MAX_VALUE;
+        for (int round = 0; round < 8 && least > 0; round++) {
+            least = Math.min(least, Allocations.of(offers));
+            assertThat(aggregator.drain().size()).isEqualTo(keys);
+        }
+
+        assertThat(least).isZero();
+    }
+
+    @Test
+    void anAllocationInEveryFortiethRunIsNoticed() {
+        List<Object> kept = new ArrayList<>(1_000);
+        int[] runs = {0};
+
+        assertThat(Allocations.onceWarm(RUNS, () -> {
+                    if (++runs[0] % 40 == 0) {
+                        kept.add(new Object());
+                    }
+                }))
+                .isPositive();
+        assertThat(kept).isNotEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {1, 0.5})
+    void aKeyTakesAtMost64Bytes(double value) {
+        LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
+        IntStream.range(0, 1_000_000).forEach(key -> aggregator.offer(key, value));
+
+        assertThat(aggregator.size()).isEqualTo(1_000_000);
+        assertThat(HeapSize.of(aggregator)).isLessThanOrEqualTo(64_000_000);
+    }
+
+    @Test
+    void removingEveryKeyOfASeriesGivesItsBucketsBack() {
+        TimeSeriesAggregator<String> series =
+                Aggregator.builder().buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)));
+        for (int minute = 0; minute < 10_000; minute++) {
+            Recorder<String> then = series.at(Instant.ofEpochSecond(60L * minute));
+            then.increment("a");
+            then.increment("b");
+        }
+
+        assertThat(series.remove("a").count() + series.remove("b").count()).isEqualTo(20_000);
+        assertThat(HeapSize.of(series)).isLessThan(20_000);
+        Inside.validate(series);
+    }
+
+    @Test
+    void aQuietAggregatorTakesAFewKilobytes() {
+        Aggregator<String> aggregator = Aggregator.builder().build();
+        IntStream.range(0, 401).forEach(i -> aggregator.offer("key", i));
+
+        assertThat(EngineValidator.bufferOf(Inside.engine(aggregator))).isSameAs(Buffer.NONE);
+        assertThat(HeapSize.of(aggregator)).isLessThan(7_000);
+    }
+
     @Test
     void textIdsAndTheSystemClockAllocateNothing() {
         Aggregator<String> aggregator =
                 Aggregator.builder().last().distinct(Distinct.textIds()).build();
-        assertThat(Allocations.onceWarm(() -> {
+        assertThat(Allocations.onceWarm(RUNS, () -> {
                     for (int i = 0; i < OFFERS; i++) {
                         aggregator.offerWithId("a", i, i % 2 == 0 ? "visitor" : "访客");
                     }
@@ -99,7 +174,8 @@ class MemoryTest {
         quietRound.run();
         quietRound.run();
         assertThat(Allocations.of(quietRound)).isLessThan(50_000);
-        assertThat(GraphLayout.parseInstance(aggregator).totalSize()).isLessThan(50_000);
+        // The thread is alive, so it keeps its lane.
+        assertThat(HeapSize.of(aggregator)).isLessThan(500_000);
     }
 
     @Test
@@ -118,7 +194,6 @@ class MemoryTest {
         for (int i = 0; i < 100_000; i++) {
             aggregator.offer(i % 2_000, i);
         }
-        assertThat(aggregator.stats().bytes())
-                .isCloseTo(GraphLayout.parseInstance(aggregator).totalSize(), withinPercentage(25));
+        assertThat(aggregator.stats().bytes()).isCloseTo(HeapSize.of(aggregator), withinPercentage(25));
     }
 }

@@ -1,6 +1,5 @@
 package dev.upsum;
 
-import dev.upsum.internal.table.Tuning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -17,9 +16,6 @@ import java.util.function.IntConsumer;
 final class Race {
     /** More than there are cores, so that threads are descheduled while they hold locks. */
     static final int THREADS = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
-
-    /** Makes a table split at a few keys, and stripe and cool each key at every chance. */
-    static final Tuning RESTLESS = new Tuning(8, 0, 2, true);
 
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(90);
 

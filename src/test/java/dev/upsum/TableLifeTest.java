@@ -2,31 +2,37 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.upsum.internal.table.Tuning;
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.EngineValidator;
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** Batches, the write buffer and stripes, and the life of their rows, reached without a race. */
+/** The life of rows through batches, drains and limits, reached without a race. */
 class TableLifeTest {
-    private static final Tuning TINY = new Tuning(2, 0, 2, false);
-    private static final Tuning TINY_AND_HOT = new Tuning(2, 0, 2, true);
-
-    @Test
-    void batchesOnALargeTableMatchAPlainMap() {
-        LongAggregator aggregator =
-                Aggregator.builder().tuning(TINY).skipNonFinite().buildForLongKeys();
+    @ParameterizedTest
+    @EnumSource
+    void batchesMatchAPlainMap(Way way) {
+        LongAggregator aggregator = way.on(Aggregator.builder()).skipNonFinite().buildForLongKeys();
         Map<Long, DoubleSummaryStatistics> model = new HashMap<>();
         SplittableRandom random = new SplittableRandom(1);
         for (int round = 0; round < 20; round++) {
@@ -48,11 +54,9 @@ class TableLifeTest {
     }
 
     @Test
-    void bufferedOffersKeepTheirOwnValuesAndIds() {
-        LongAggregator aggregator = Aggregator.builder()
-                .tuning(TINY_AND_HOT)
-                .distinct(Distinct.longIds())
-                .buildForLongKeys();
+    void offersInALaneKeepTheirOwnValuesAndIds() {
+        LongAggregator aggregator =
+                Way.OWNED.on(Aggregator.builder()).distinct(Distinct.longIds()).buildForLongKeys();
         Map<Long, DoubleSummaryStatistics> model = new HashMap<>();
         Map<Long, Set<Long>> ids = new HashMap<>();
         SplittableRandom random = new SplittableRandom(2);
@@ -69,8 +73,8 @@ class TableLifeTest {
     }
 
     @Test
-    void aLongThatNoDoubleHoldsStaysExactPastTheBuffer() {
-        LongAggregator aggregator = Aggregator.builder().tuning(TINY_AND_HOT).buildForLongKeys();
+    void aLongThatNoDoubleHoldsStaysExactThroughALane() {
+        LongAggregator aggregator = Way.OWNED.on(Aggregator.builder()).buildForLongKeys();
         for (long key = 0; key < 50; key++) {
             aggregator.offer(key, 2);
             aggregator.offer(key, 9007199254740993L);
@@ -78,48 +82,60 @@ class TableLifeTest {
         assertThat(aggregator.drain().asMap().values()).hasSize(50).allMatch(s -> s.sumAsLong() == 9007199254740995L);
     }
 
-    @Test
-    void aDominantKeyIsStripedAndADrainFoldsIt() {
-        LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
-        for (int i = 1; i <= 1_000; i++) {
-            aggregator.offer(7, i);
-        }
-        assertThat(aggregator.stats().hotKeys()).isEqualTo(1);
-        aggregator.offer(7, 0.5);
-        aggregator.offer(8, 1);
+    @ParameterizedTest
+    @EnumSource
+    void aDrainKeepsTheKeysInUseAndCountsThemNowhere(KeyKind kind) {
+        KeyKind.Subject subject = kind.build(Aggregator.builder().maxKeys(100, WhenFull.REJECT));
+        Engine<?, ?> engine = Inside.engine(subject.drainable());
+        IntStream.range(0, 100).forEach(i -> subject.recorder().increment(kind.key(i)));
+        long indexed = EngineValidator.indexedKeys(engine);
+        Snapshot<Object, Summary> first = subject.drainable().drain();
 
-        assertThat(aggregator.drain().asMap().get(7L).sum()).isEqualTo(500_500.5);
-        aggregator.offer(7, 3);
-        assertThat(aggregator.stats().hotKeys()).isZero();
-        assertThat(aggregator.get(7).sumAsLong()).isEqualTo(3);
+        assertThat(EngineValidator.indexedKeys(engine)).isEqualTo(indexed);
+        assertThat(subject.size()).isZero();
+        assertThat(subject.drainable().snapshot().size()).isZero();
+
+        IntStream.range(90, 190).forEach(i -> subject.recorder().offer(kind.key(i), 5));
+
+        assertThatIllegalStateException().isThrownBy(() -> subject.recorder().increment(kind.key(0)));
+        Inside.validate(subject.drainable());
+        assertThat(subject.drainable().drain().asMap())
+                .containsOnlyKeys(IntStream.range(90, 190).mapToObj(kind::key).toList())
+                .allSatisfy((key, summary) -> assertThat(summary.sumAsLong()).isEqualTo(5));
+        assertThat(first.asMap().values()).hasSize(100).allMatch(summary -> summary.sumAsLong() == 1);
+
+        subject.drainable().drain();
+
+        assertThat(EngineValidator.indexedKeys(engine)).isZero();
     }
 
     @Test
-    void keysThatTwoThreadsShareAreStripedAndFoldedBackWhenTheyCool() throws Exception {
-        Aggregator<String> aggregator = Aggregator.builder().quantiles().build();
-        ExecutorService other = Executors.newSingleThreadExecutor();
-        long bursts = 0;
-        try {
-            for (int round = 0; round < 200 && aggregator.stats().hotKeys() < 50; round++, bursts += 2) {
-                for (int i = 0; i < 60; i++) {
-                    String key = "key " + i;
-                    Runnable burst = () -> IntStream.range(0, 64).forEach(value -> aggregator.offer(key, value));
-                    burst.run();
-                    other.submit(burst).get();
-                }
-            }
-        } finally {
-            other.shutdown();
-        }
-        assertThat(aggregator.stats().hotKeys()).isGreaterThanOrEqualTo(50);
-        Snapshot<String, Summary> striped = aggregator.snapshot();
-        assertThat(striped.total().count()).isEqualTo(bursts * 60 * 64);
+    void aRetainedDrainCostsByTheKeysThatChanged() {
+        LongAggregator aggregator = Aggregator.builder().retainDrained().buildForLongKeys();
+        IntStream.range(0, 500_000).forEach(aggregator::increment);
+        Runnable round = () -> {
+            IntStream.range(0, 10).forEach(aggregator::increment);
+            aggregator.drain();
+        };
+        round.run();
+        round.run();
 
-        for (int wait = 0; wait < 300 && aggregator.stats().hotKeys() > 0; wait++) {
-            Thread.sleep(100);
+        assertThat(Allocations.of(round)).isLessThan(50_000);
+        assertThat(aggregator.get(3).count()).isEqualTo(4);
+    }
+
+    @Test
+    void refusedValuesOfNewKeysLeaveNothingBehind() {
+        CustomAggregator<Integer, String, ?> unordered = Aggregator.builder()
+                .buildCustom(Aggregates.valueAtMax(Comparator.<String, Integer>comparing(Integer::parseInt)));
+
+        for (int key = 0; key < 20_000; key++) {
+            int refused = key;
+            assertThatThrownBy(() -> unordered.offer(refused, "x")).isInstanceOf(NumberFormatException.class);
         }
-        assertThat(aggregator.stats().hotKeys()).isZero();
-        assertThat(aggregator.drain()).isEqualTo(striped);
+
+        assertThat(EngineValidator.indexedKeys(Inside.engine(unordered))).isLessThan(1_000);
+        Inside.validate(unordered);
     }
 
     @Test
@@ -146,12 +162,12 @@ class TableLifeTest {
     @Test
     void aHotOverflowNeverTakesTheEventsOfKeyZero() {
         LongAggregator aggregator =
-                Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildForLongKeys();
+                Way.SHARED.on(Aggregator.builder()).maxKeys(1, WhenFull.FOLD).buildForLongKeys();
         aggregator.offer(0, 1);
         for (int key = 1; key <= 1_000; key++) {
             aggregator.offer(key, 1);
         }
-        assertThat(aggregator.stats().hotKeys()).isEqualTo(1);
+        assertThat(Inside.watch(aggregator).look()).contains(Seen.SHARED_LANE);
         aggregator.offer(0, 1);
 
         assertThat(aggregator.get(0).count()).isEqualTo(2);
@@ -172,17 +188,78 @@ class TableLifeTest {
         assertThat(tags.remove("k")).isEqualTo("a,b");
     }
 
-    @Test
-    void theLaterCallIsLastWithItsOwnTimeWhenTheClockStepsBack() {
+    @ParameterizedTest
+    @EnumSource
+    void theLaterCallIsLastWithItsOwnTimeWhenTheClockStepsBack(Way way) {
         AtomicReference<Instant> now = new AtomicReference<>(Instant.ofEpochSecond(100));
         Aggregator<String> aggregator =
-                Aggregator.builder().last().clock(now::get).build();
-        aggregator.offer("k", 1);
+                way.on(Aggregator.builder()).last().clock(now::get).build();
+        IntStream.range(0, 20_000).forEach(i -> aggregator.offer("k", 1));
         now.set(Instant.ofEpochSecond(10));
         aggregator.offer("k", 2);
 
         assertThat(aggregator.get("k").lastValue()).isEqualTo(2);
         assertThat(aggregator.get("k").lastTime()).isEqualTo(Instant.ofEpochSecond(10));
+    }
+
+    @Test
+    void theLaterCallOnAQuietKeyIsLastWhileOtherThreadsHaveLanes() {
+        SettableClock clock = new SettableClock();
+        LongAggregator aggregator =
+                Way.OWNED.on(Aggregator.builder()).last().clock(clock).buildForLongKeys();
+        aggregator.offer(1, 0);
+        Race.run(1, thread -> aggregator.offer(1, 0));
+        aggregator.offer(42, 1);
+        clock.advance(Duration.ofSeconds(-5));
+        aggregator.offer(42, 2);
+
+        assertThat(Inside.watch(aggregator).look()).contains(Seen.OWNED_LANE);
+        assertThat(aggregator.get(42).lastValue()).isEqualTo(2);
+    }
+
+    @Test
+    void aKeyIsNotFoldedForRoomThatAnotherTakesAndGivesBack() throws Exception {
+        CountDownLatch adding = new CountDownLatch(1);
+        CustomAggregator<Integer, String, Optional<String>> aggregator = Aggregator.builder()
+                .maxKeys(1, WhenFull.FOLD)
+                .buildCustom(Aggregates.valueAtMax(Comparator.<String, Integer>comparing(text -> {
+                    adding.countDown();
+                    LockSupport.parkNanos(text.equals("x") ? 100_000_000 : 0);
+                    return Integer.parseInt(text);
+                })));
+        CompletableFuture<Void> refused = CompletableFuture.runAsync(() -> aggregator.offer(1, "x"));
+        adding.await();
+        aggregator.offer(2, "7");
+
+        assertThat(catchThrowable(refused::join)).hasCauseInstanceOf(NumberFormatException.class);
+        assertThat(aggregator.drain().asMap()).containsOnly(Map.entry(2, Optional.of("7")));
+    }
+
+    @Test
+    void mergingAFewEventsDoesNotCopyALargeSketch() {
+        AggregatorBuilder settings = Aggregator.builder()
+                .quantiles(0.0001)
+                .distinct(Distinct.longIds().withLog2m(17));
+        LongAggregator large = settings.buildForLongKeys();
+        LongAggregator small = settings.buildForLongKeys();
+        IntStream.range(0, 200_000).forEach(i -> large.offerWithId(0, i + 1, i));
+        small.offerWithId(0, 5_000, -1);
+        Snapshot<Long, Summary> one = small.drain();
+        large.merge(one);
+
+        assertThat(Allocations.of(() -> IntStream.range(0, 100).forEach(i -> large.merge(one))))
+                .isLessThan(100 * 5_000);
+        assertThat(Summary.fromBytes(large.get(0).toBytes()).count()).isEqualTo(200_101);
+        Inside.validate(large);
+    }
+
+    @Test
+    void removingEveryKeyLetsGoOfTheKeys() {
+        Aggregator<String> aggregator = Aggregator.builder().build();
+        IntStream.range(0, 200).forEach(i -> aggregator.increment("key " + i));
+        IntStream.range(0, 200).forEach(i -> aggregator.remove("key " + i));
+
+        assertThat(EngineValidator.indexedKeys(Inside.engine(aggregator))).isZero();
     }
 
     private static void assertMatches(LongAggregator aggregator, Map<Long, DoubleSummaryStatistics> model) {

@@ -2,6 +2,8 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.upsum.internal.ingest.LaneWatch;
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Random;
@@ -22,6 +24,7 @@ class TimeSeriesConcurrencyTest {
 
     private final AtomicLong millis = new AtomicLong();
     private final LongAdder taken = new LongAdder();
+    private LaneWatch watch;
 
     private AggregatorBuilder clocked(AggregatorBuilder builder) {
         return builder.clock(() -> Instant.ofEpochMilli(millis.get()));
@@ -29,6 +32,7 @@ class TimeSeriesConcurrencyTest {
 
     /** Some events are on time, some race their bucket's expiry, and some are too late. */
     private IntConsumer writer(TimeSeriesAggregator<Integer> series) {
+        watch = Inside.watch(series);
         return thread -> {
             Random random = new Random(thread);
             for (int i = 0; i < EVENTS_PER_WRITER; i++) {
@@ -36,6 +40,7 @@ class TimeSeriesConcurrencyTest {
                 Recorder<Integer> recorder =
                         i % 2 == 0 ? series : series.at(Instant.ofEpochMilli(now - random.nextInt(2_000)));
                 recorder.offer(random.nextInt(1 << random.nextInt(6)), 7);
+                watch.look();
             }
         };
     }
@@ -53,9 +58,15 @@ class TimeSeriesConcurrencyTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"PLAIN, 1000", "PLAIN, 20", "ALL_WITH_SKETCH, 1000", "ALL_WITH_EXACT, 20"})
-    void eachEventIsDrainedRemovedOrCountedAsExpired(StatisticSet statistics, int maxKeys) {
-        TimeSeriesAggregator<Integer> series = clocked(statistics.builder())
+    @CsvSource({
+        "PLAIN, 1000, SHARED",
+        "PLAIN, 20, SHARED",
+        "PLAIN, 1000, RESTLESS",
+        "ALL_WITH_SKETCH, 1000, SHARED",
+        "ALL_WITH_EXACT, 20, USUAL"
+    })
+    void eachEventIsDrainedRemovedOrCountedAsExpired(StatisticSet statistics, int maxKeys, Way way) {
+        TimeSeriesAggregator<Integer> series = clocked(way.on(statistics.builder()))
                 .maxKeys(maxKeys, WhenFull.FOLD)
                 .buildTimeSeries(BUCKETS.retain(RETENTION));
         Runnable drain = () -> {
@@ -64,6 +75,8 @@ class TimeSeriesConcurrencyTest {
         };
         Race.run(Race.THREADS, writer(series), drain, reader(series), () -> take(series.remove(1)));
         drain.run();
+        Inside.validate(series);
+        assertThat(watch.look().contains(Seen.SHARED_LANE)).isEqualTo(way != Way.USUAL);
         assertThat(series.stats().expired()).isPositive();
         assertThat(taken.sum() + series.stats().expired()).isEqualTo(EVENTS);
         assertThat(series.size()).isZero();
@@ -72,7 +85,7 @@ class TimeSeriesConcurrencyTest {
     @ParameterizedTest
     @CsvSource({"false, 1000", "true, 1000", "true, 20"})
     void theHolderOfALeaseGetsEachEventOnceHoweverLate(boolean retainDrained, int maxKeys) {
-        AggregatorBuilder builder = clocked(Aggregator.builder()).maxKeys(maxKeys, WhenFull.FOLD);
+        AggregatorBuilder builder = clocked(Way.SHARED.on(Aggregator.builder())).maxKeys(maxKeys, WhenFull.FOLD);
         TimeSeriesAggregator<Integer> series =
                 (retainDrained ? builder.retainDrained() : builder).buildTimeSeries(BUCKETS.retain(RETENTION));
         try (DrainLease<Bucket<Integer>, Summary> lease = DrainLease.acquire(series)) {
@@ -84,6 +97,8 @@ class TimeSeriesConcurrencyTest {
             drain.run();
             assertThat(taken.sum()).isEqualTo(EVENTS);
             assertThat(lease.undrainedKeys()).isZero();
+            assertThat(watch.look()).contains(Seen.SHARED_LANE);
+            Inside.validate(series);
         }
     }
 
@@ -91,7 +106,7 @@ class TimeSeriesConcurrencyTest {
     @EnumSource(names = {"PLAIN", "EXACT"})
     void aRangeNeverLosesAnEventAsBucketsOpen(StatisticSet statistics) {
         TimeSeriesAggregator<Integer> series =
-                clocked(statistics.builder()).retainDrained().buildTimeSeries(BUCKETS);
+                clocked(Way.SHARED.on(statistics.builder())).retainDrained().buildTimeSeries(BUCKETS);
         AtomicLong seen = new AtomicLong();
         Runnable drain = () -> take(series.drain().total());
         Race.run(Race.THREADS, writer(series), drain, () -> {

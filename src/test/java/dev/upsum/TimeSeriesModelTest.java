@@ -61,7 +61,7 @@ class TimeSeriesModelTest {
             maxPairs = (seed & 4) != 0 ? 25 : Integer.MAX_VALUE;
             clock.set(Instant.ofEpochMilli(-10L * width));
             AggregatorBuilder builder = statistics.builder().clock(clock).maxKeys(maxPairs, WhenFull.FOLD);
-            builder = (seed & 8) != 0 ? builder.tuning(Race.RESTLESS) : builder;
+            builder = Way.of(seed).on(builder);
             TimeBuckets buckets = TimeBuckets.of(Duration.ofMillis(width));
             series = (retainsDrained ? builder.retainDrained() : builder)
                     .buildTimeSeries(expires ? buckets.retain(Duration.ofMillis(6L * width)) : buckets);
@@ -89,7 +89,9 @@ class TimeSeriesModelTest {
             }
             assertHolds(series.snapshot(), held, this::pairOf);
             assertThat(series.stats().expired()).isEqualTo(expired);
+            Inside.validate(series);
             drain();
+            Inside.validate(series);
         }
 
         private Object someKey() {

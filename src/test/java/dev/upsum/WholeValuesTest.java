@@ -2,6 +2,7 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -55,18 +56,16 @@ class WholeValuesTest {
     }
 
     @Test
-    void aLongWithAnIdIsExactInATableThatBuffersItsWrites() {
-        LongAggregator large = Aggregator.builder()
-                .distinct(Distinct.longIds())
-                .tuning(Race.RESTLESS)
-                .buildForLongKeys();
+    void aLongWithAnIdIsExactInALane() {
+        LongAggregator large =
+                Way.OWNED.on(Aggregator.builder()).distinct(Distinct.longIds()).buildForLongKeys();
         for (long key = 0; key < 1_000; key++) {
             for (long value : VALUES) {
                 large.offerWithId(key, value, key);
             }
         }
 
-        assertThat(large.engine.timeline.untimed.isLarge()).isTrue();
+        assertThat(Inside.watch(large).look()).contains(Seen.OWNED_LANE);
         assertThat(large.drain().asMap().values())
                 .hasSize(1_000)
                 .extracting(Summary::sumAsLong)

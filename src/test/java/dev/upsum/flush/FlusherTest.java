@@ -191,12 +191,12 @@ class FlusherTest {
         counts.increment(keys[0]);
         try (Flusher<String, Summary> flusher = manual(sink).every(SOON).start()) {
             await(() -> !sink.tried.isEmpty());
-            List.of(keys).forEach(counts::increment);
-            long bytes = counts.stats().bytes();
             for (int i = 11; i < 10_000_000; i++) {
                 counts.increment(keys[i % 10]);
             }
-            assertThat(counts.stats().bytes()).isEqualTo(bytes);
+            assertThat(counts.stats().bytes())
+                    .as("ten rows and a lane, where the events would take 80 MB")
+                    .isLessThan(1_000_000);
             assertThat(flusher.health().pendingBatches()).hasSize(1);
             sink.resume();
         }

@@ -1,140 +1,256 @@
 package dev.upsum.internal.state;
 
-import dev.upsum.internal.state.bins.BinsKind;
-import dev.upsum.internal.state.exact.ExactKind;
-import dev.upsum.internal.state.hll.HllKind;
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
-import java.util.ArrayList;
+import dev.upsum.internal.table.RowFormat.Order;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a summary's statistics lie in a row, and how two rows merge. Immutable.
+ * The row of a summary: count, sum and extremes, and a list of other statistics. Immutable.
  *
  * <pre>
- *   words: control, sum, min, max, [{@link Moments}], [{@link Latest}], the spare word of {@link Sums}
- *   refs:  [distinct ids], [quantile bins or exact values]
+ *   words: header, sum, min, max, the words of each {@link Statistic}, the spare word of {@link Sums}
+ *   refs:  the state of each {@link Sketch}
  * </pre>
  */
 public final class Layout extends RowFormat {
     public static final int SUM = 1;
     public static final int MIN = 2;
     public static final int MAX = 3;
-    /** The position of a statistic that is not kept. */
-    public static final int NONE = -1;
 
     static final int FIRST_OPTIONAL = 4;
 
-    public final int momentsAt;
-    public final int latestAt;
-    public final int spareAt;
-    public final int quantilesRef;
-    public final @Nullable HllKind distinct;
-    public final @Nullable BinsKind bins;
-    public final @Nullable ExactKind exact;
-    /** The kind of each reference. Distinct ids, if kept, are first. */
-    public final List<SketchKind> sketches;
-
-    /** At most one of {@code bins} and {@code exact} is set. */
-    public Layout(boolean variance, boolean last, @Nullable HllKind distinct, @Nullable BinsKind bins, boolean exact) {
-        super(blank(variance, last), (distinct == null ? 0 : 1) + (bins != null || exact ? 1 : 0));
-        this.momentsAt = variance ? FIRST_OPTIONAL : NONE;
-        this.spareAt = spareAt(variance, last);
-        this.latestAt = last ? spareAt - Latest.WORDS : NONE;
-        this.distinct = distinct;
-        this.bins = bins;
-        this.exact = exact ? new ExactKind(distinct != null, last) : null;
-        List<SketchKind> kinds = new ArrayList<>();
-        for (SketchKind kind : new @Nullable SketchKind[] {distinct, bins, this.exact}) {
-            if (kind != null) {
-                kinds.add(kind);
-            }
+    static {
+        // Linking a call can fail like an allocation, so it must not first happen in the middle of an event.
+        Layout all = new Layout(List.of(Moments.INSTANCE, Latest.INSTANCE));
+        Row row = all.newRow();
+        for (double value : new double[] {0x1p62, 0x1p62, 0.5, 1}) {
+            long[] event = {(long) value, Double.doubleToRawLongBits(value), 0, Event.UNTIMED, 0, 0};
+            all.add(row, event);
         }
-        this.sketches = List.copyOf(kinds);
-        this.quantilesRef = bins != null || exact ? kinds.size() - 1 : NONE;
     }
 
-    private static int spareAt(boolean variance, boolean last) {
-        return FIRST_OPTIONAL + (variance ? Moments.WORDS : 0) + (last ? Latest.WORDS : 0);
+    public final int spareAt;
+
+    /** How many words its events have. */
+    public final int eventWords;
+
+    final Statistic[] statistics;
+
+    /** Where each of them is, in the words or among the references. */
+    final int[] places;
+
+    private final Sketch[] sketches;
+    private final boolean plain;
+    private final Order order;
+
+    /** They are stored in this order, in which sketches come last. */
+    public Layout(List<Statistic> kept) {
+        super(blank(kept), (int) kept.stream().filter(Sketch.class::isInstance).count());
+        this.statistics = kept.toArray(Statistic[]::new);
+        this.places = new int[statistics.length];
+        this.sketches = new Sketch[refCount];
+        this.spareAt = wordCount - 1;
+        this.plain = kept.isEmpty();
+        int word = FIRST_OPTIONAL;
+        int ref = 0;
+        int widest = Event.VALUE + 1;
+        Order strictest = Order.FREE;
+        for (int i = 0; i < statistics.length; i++) {
+            Statistic statistic = statistics[i];
+            if (statistic instanceof Sketch sketch) {
+                sketches[ref] = sketch;
+            }
+            places[i] = statistic instanceof Sketch ? ref++ : word;
+            word += statistic.words();
+            widest = Math.max(widest, statistic.eventWords());
+            strictest = statistic.order().compareTo(strictest) < 0 ? statistic.order() : strictest;
+        }
+        this.eventWords = widest;
+        this.order = strictest;
     }
 
-    private static long[] blank(boolean variance, boolean last) {
-        long[] blank = new long[spareAt(variance, last) + 1];
+    private static long[] blank(List<Statistic> kept) {
+        long[] blank = new long
+                [FIRST_OPTIONAL + kept.stream().mapToInt(Statistic::words).sum() + 1];
         blank[MIN] = Double.doubleToRawLongBits(Double.POSITIVE_INFINITY);
         blank[MAX] = Double.doubleToRawLongBits(Double.NEGATIVE_INFINITY);
         return blank;
     }
 
-    /** Whether it keeps only count, sum and extremes, so that {@link PlainAdd} can serve it. */
+    /** Whether it keeps only count, sum and extremes. */
     public boolean isPlain() {
-        return spareAt == FIRST_OPTIONAL && sketches.isEmpty();
+        return plain;
+    }
+
+    /** The statistic of this kind, if one is kept. */
+    public <S> @Nullable S find(Class<S> kind) {
+        for (Statistic statistic : statistics) {
+            if (kind.isInstance(statistic)) {
+                return kind.cast(statistic);
+            }
+        }
+        return null;
+    }
+
+    /** Where the statistic of this kind is, which must be kept. */
+    public int placeOf(Class<? extends Statistic> kind) {
+        int i = 0;
+        while (!kind.isInstance(statistics[i])) {
+            i++;
+        }
+        return places[i];
     }
 
     @Override
-    public boolean mayStripe() {
-        // Exact values keep no stamps: at a range's edge, their order alone decides which of two was last.
-        return exact == null || latestAt == NONE;
+    public Order order() {
+        return order;
     }
 
     @Override
-    protected boolean mayRefuse() {
+    public boolean runsUserCode() {
         return false;
     }
 
-    static void extend(long[] words, int at, double min, double max) {
+    @Override
+    public boolean tryAdd(long[] words, int at, long[] event, int from) {
+        return plain && words[at] != 0 && PlainAdd.tryAdd(words, at, event, from);
+    }
+
+    @Override
+    public boolean tryAdd(long[] words, int at, long whole, long bits) {
+        return plain && words[at] != 0 && PlainAdd.tryAdd(words, at, whole, bits);
+    }
+
+    @Override
+    public @Nullable Object @Nullable [] prepare(@Nullable Object[] refs, int ref, long[] event, int from) {
+        @Nullable Object[] grown = null;
+        for (int i = 0; i < sketches.length; i++) {
+            Sketch sketch = sketches[i];
+            Object held = refs[ref + i];
+            if (sketch.allocatesFor(held, event, from)) {
+                grown = grown == null ? new Object[sketches.length] : grown;
+                grown[i] = sketch.add(held == null ? null : sketch.copy(held), event, from);
+            }
+        }
+        return grown;
+    }
+
+    @Override
+    public void add(
+            long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object prepared) {
+        long count = Header.count(words[at]);
+        int firstSketch = statistics.length - sketches.length;
+        for (int i = 0; i < firstSketch; i++) {
+            statistics[i].add(words, refs, at + places[i], count, event, from);
+        }
+        for (int i = 0; i < sketches.length; i++) {
+            Object grown = prepared == null ? null : ((Object[]) prepared)[i];
+            if (grown != null) {
+                refs[ref + i] = grown;
+            } else {
+                sketches[i].add(words, refs, ref + i, count, event, from);
+            }
+        }
+        addToTotals(words, at, event, from);
+    }
+
+    /** Adds an event to a detached row. */
+    public void add(Row row, long[] event) {
+        if (!tryAdd(row.words, 0, event, 0)) {
+            add(row.words, 0, row.refs, 0, event, 0, prepare(row.refs, 0, event, 0));
+        }
+    }
+
+    /** Adds an event to a row that is being built, but not to one sketch, which the builder sees to. */
+    public void addExcept(Sketch skipped, Row row, long[] event) {
+        for (int i = 0; i < statistics.length; i++) {
+            if (!(statistics[i] instanceof Sketch sketch)) {
+                statistics[i].add(row.words, row.refs, places[i], row.count(), event, 0);
+            } else if (sketch.getClass() != skipped.getClass()) {
+                row.refs[places[i]] = sketch.add(row.refs[places[i]], event, 0);
+            }
+        }
+        addToTotals(row.words, 0, event, 0);
+    }
+
+    private void addToTotals(long[] words, int at, long[] event, int from) {
+        long whole = event[from + Event.WHOLE];
+        double value = Event.value(event, from);
+        if (!Values.isWhole(whole, value)) {
+            Sums.add(words, at, at + spareAt, Sums.COMPENSATED, event[from + Event.VALUE], 0);
+        } else if (Header.form(words[at]) == Sums.LONG && !Sums.overflows(words[at + SUM], whole)) {
+            words[at + SUM] += whole;
+        } else {
+            Sums.add(words, at, at + spareAt, Sums.LONG, whole, 0);
+        }
+        extend(words, at, value, value);
+        words[at] += Header.ONE_EVENT;
+    }
+
+    private static void extend(long[] words, int at, double min, double max) {
         if (min < Double.longBitsToDouble(words[at + MIN])) {
-            words[at + MIN] = Double.doubleToRawLongBits(Values.normalized(min));
+            words[at + MIN] = Double.doubleToRawLongBits(min);
         }
         if (max > Double.longBitsToDouble(words[at + MAX])) {
-            words[at + MAX] = Double.doubleToRawLongBits(Values.normalized(max));
+            words[at + MAX] = Double.doubleToRawLongBits(max);
         }
     }
 
     @Override
-    public void merge(long[] words, int at, @Nullable Object[] refs, int ref, Row from) {
-        long count = Control.count(words[at]);
+    public void merge(Row into, Row from) {
         long added = from.count();
         if (added == 0) {
             return;
         }
-        if (count + added > Control.MAX_COUNT) {
-            throw new ArithmeticException(
-                    "a summary holds at most 2^56 events, but merging would give it " + (count + added));
+        requireRoom(into, from);
+        for (int i = 0; i < statistics.length; i++) {
+            statistics[i].merge(into, from, places[i]);
         }
-        for (int i = 0; i < from.refs.length; i++) {
-            Object sketch = from.refs[i];
-            Object held = refs[ref + i];
-            if (sketch != null) {
-                SketchKind kind = sketches.get(i);
-                refs[ref + i] = held == null ? kind.copy(sketch) : kind.merge(held, sketch);
+        long[] words = into.words;
+        long[] other = from.words;
+        Sums.add(words, 0, spareAt, Header.form(other[0]), other[SUM], other[spareAt]);
+        extend(words, 0, Double.longBitsToDouble(other[MIN]), Double.longBitsToDouble(other[MAX]));
+        words[0] = Header.plusEvents(words[0], added);
+    }
+
+    @Override
+    public Row prepareMerge(Row into, Row from) {
+        requireRoom(into, from);
+        if (sketches.length == 0) {
+            return from;
+        }
+        Row rest = newRow();
+        System.arraycopy(from.words, 0, rest.words, 0, wordCount);
+        for (int i = 0; i < sketches.length; i++) {
+            Object held = into.refs[i];
+            Object added = from.refs[i];
+            if (added == null || (held != null && sketches[i].mergesInPlace(held, added))) {
+                rest.refs[i] = added;
+            } else {
+                into.refs[i] =
+                        held == null ? sketches[i].copy(added) : sketches[i].merge(sketches[i].copy(held), added);
             }
         }
-        long[] other = from.words;
-        if (momentsAt != NONE) {
-            Moments.merge(words, at + momentsAt, count, other, momentsAt, added);
+        return rest;
+    }
+
+    private static void requireRoom(Row into, Row from) {
+        long events = into.count() + from.count();
+        if (events > Header.MAX_COUNT) {
+            throw new ArithmeticException("a summary holds at most 2^56 events, but merging would give it " + events);
         }
-        if (latestAt != NONE) {
-            Latest.merge(words, at + latestAt, count == 0, other, latestAt);
-        }
-        Sums.add(words, at, at + spareAt, Control.form(other[0]), other[SUM], other[spareAt]);
-        extend(words, at, Double.longBitsToDouble(other[MIN]), Double.longBitsToDouble(other[MAX]));
-        words[at] = Control.plusEvents(words[at], added);
     }
 
     @Override
-    protected long heapBytes(@Nullable Object[] refs, int ref) {
+    public long heapBytes(@Nullable Object[] refs, int ref) {
         long bytes = 0;
-        for (int i = 0; i < sketches.size(); i++) {
+        for (int i = 0; i < sketches.length; i++) {
             Object sketch = refs[ref + i];
-            bytes += sketch == null ? 0 : sketches.get(i).heapBytes(sketch);
+            bytes += sketch == null ? 0 : sketches[i].heapBytes(sketch);
         }
         return bytes;
-    }
-
-    @Override
-    protected boolean mergeFitsNarrow(long[] words, int at, Row from) {
-        return Control.form(from.words[0]) == Sums.LONG && !Sums.overflows(words[at + SUM], from.words[SUM]);
     }
 }

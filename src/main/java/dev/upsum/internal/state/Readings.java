@@ -1,6 +1,6 @@
 package dev.upsum.internal.state;
 
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -33,7 +33,7 @@ public final class Readings {
     }
 
     public static double variance(Layout layout, Row row, long degreesOfFreedom) {
-        double deviations = doubleAt(row, layout.momentsAt + Moments.SQUARED_DEVIATIONS);
+        double deviations = doubleAt(row, layout.placeOf(Moments.class) + Moments.SQUARED_DEVIATIONS);
         return degreesOfFreedom <= 0 ? Double.NaN : deviations / (double) degreesOfFreedom;
     }
 
@@ -58,15 +58,15 @@ public final class Readings {
     }
 
     private static double[] valuesAt(Layout layout, Row row, long[] ranks) {
-        Object sketch = row.refs[layout.quantilesRef];
+        Object sketch = row.refs[layout.placeOf(QuantileSketch.class)];
         if (sketch == null || ranks.length == 0) {
             double[] none = new double[ranks.length];
             Arrays.fill(none, Double.NaN);
             return none;
         }
-        double[] values = layout.bins != null
-                ? layout.bins.valuesAt(sketch, ranks)
-                : Objects.requireNonNull(layout.exact).valuesAt(sketch, ranks);
+        double[] values =
+                Objects.requireNonNull(layout.find(QuantileSketch.class)).valuesAt(sketch, ranks);
+
         for (int i = 0; i < values.length; i++) {
             values[i] = ranks[i] == 1 ? min(row) : ranks[i] == row.count() ? max(row) : clamped(row, values[i]);
         }
@@ -79,25 +79,14 @@ public final class Readings {
 
     /** Whether every statistic reads the same from both. */
     public static boolean same(Layout layout, Row left, Row right) {
-        if (left.count() != right.count()
-                || !sameSum(left, right)
-                || !sameWords(left, right, Layout.MIN, 2)
-                || (layout.momentsAt != Layout.NONE
-                        && !sameWords(left, right, layout.momentsAt + Moments.SQUARED_DEVIATIONS, 1))
-                || (layout.latestAt != Layout.NONE && !sameWords(left, right, layout.latestAt, Latest.STAMP))) {
-            return false;
+        boolean same = left.count() == right.count()
+                && sameSum(left, right)
+                && left.words[Layout.MIN] == right.words[Layout.MIN]
+                && left.words[Layout.MAX] == right.words[Layout.MAX];
+        for (int i = 0; same && i < layout.statistics.length; i++) {
+            same = layout.statistics[i].same(left, right, layout.places[i]);
         }
-        for (int i = 0; i < left.refs.length; i++) {
-            Object one = left.refs[i];
-            Object other = right.refs[i];
-            boolean same = (one == null || other == null)
-                    ? one == null && other == null
-                    : layout.sketches.get(i).same(one, other);
-            if (!same) {
-                return false;
-            }
-        }
-        return true;
+        return same;
     }
 
     private static boolean sameSum(Row left, Row right) {
@@ -109,10 +98,6 @@ public final class Readings {
 
     /** Whether every value was a whole number in the range of long, so that the sum is exact. */
     public static boolean isWhole(Row row) {
-        return Control.form(row.words[0]) <= Sums.WIDE;
-    }
-
-    private static boolean sameWords(Row left, Row right, int from, int length) {
-        return Arrays.equals(left.words, from, from + length, right.words, from, from + length);
+        return Header.form(row.words[0]) <= Sums.WIDE;
     }
 }

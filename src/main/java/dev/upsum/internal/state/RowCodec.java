@@ -3,11 +3,10 @@ package dev.upsum.internal.state;
 import static dev.upsum.internal.io.ByteInput.damaged;
 import static java.lang.Double.doubleToRawLongBits;
 import static java.lang.Double.longBitsToDouble;
-import static java.util.Objects.requireNonNull;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 
 /**
@@ -30,7 +29,7 @@ public final class RowCodec {
             return;
         }
         long[] words = row.words;
-        int form = Control.form(words[0]);
+        int form = Header.form(words[0]);
         double min = longBitsToDouble(words[Layout.MIN]);
         double max = longBitsToDouble(words[Layout.MAX]);
         boolean wholeExtremes = isSmallWhole(min) && isSmallWhole(max);
@@ -43,8 +42,8 @@ public final class RowCodec {
             out.writeDouble(max);
         }
         writeSum(form, words[Layout.SUM], words[layout.spareAt], out);
-        if (!layout.isPlain()) {
-            writeOptional(layout, row, out);
+        for (int i = 0; i < layout.statistics.length; i++) {
+            layout.statistics[i].write(row, layout.places[i], out);
         }
     }
 
@@ -64,31 +63,6 @@ public final class RowCodec {
         }
     }
 
-    private static void writeOptional(Layout layout, Row row, ByteOutput out) {
-        long[] words = row.words;
-        if (layout.momentsAt != Layout.NONE) {
-            out.writeLong(words[layout.momentsAt + Moments.PIVOT]);
-            out.writeLong(words[layout.momentsAt + Moments.MEAN_OFFSET]);
-            out.writeLong(words[layout.momentsAt + Moments.SQUARED_DEVIATIONS]);
-        }
-        if (layout.latestAt != Layout.NONE) {
-            out.writeLong(words[layout.latestAt + Latest.VALUE]);
-            out.writeSigned(words[layout.latestAt + Latest.MILLIS]);
-            out.writeUnsigned(words[layout.latestAt + Latest.NANOS_OF_MILLI]);
-            out.writeSigned(words[layout.latestAt + Latest.STAMP]);
-        }
-        if (layout.distinct != null) {
-            Object ids = row.refs[0];
-            out.writeBoolean(ids != null);
-            if (ids != null) {
-                layout.distinct.write(ids, out);
-            }
-        }
-        if (layout.quantilesRef != Layout.NONE) {
-            layout.sketches.get(layout.quantilesRef).write(requireNonNull(row.refs[layout.quantilesRef]), out);
-        }
-    }
-
     public static Row read(Layout layout, ByteInput in) {
         Row row = layout.newRow();
         long head = in.readUnsigned();
@@ -96,14 +70,14 @@ public final class RowCodec {
             return row;
         }
         long count = head >>> COUNT_SHIFT;
-        if (count == 0 || count > Control.MAX_COUNT) {
+        if (count == 0 || count > Header.MAX_COUNT) {
             throw damaged("a summary with values must count from 1 to 2^56 events, but counts " + count);
         }
-        row.words[0] = Control.withForm(Control.plusEvents(0, count), (int) head & FORM_BITS);
+        row.words[0] = Header.withForm(Header.plusEvents(0, count), (int) head & FORM_BITS);
         readExtremes(row, (head & WHOLE_EXTREMES) != 0, in);
         readSum(layout, row, in);
-        if (!layout.isPlain()) {
-            readOptional(layout, row, in);
+        for (int i = 0; i < layout.statistics.length; i++) {
+            layout.statistics[i].read(row, layout.places[i], in);
         }
         return row;
     }
@@ -132,7 +106,7 @@ public final class RowCodec {
     }
 
     private static void readSum(Layout layout, Row row, ByteInput in) {
-        int form = Control.form(row.words[0]);
+        int form = Header.form(row.words[0]);
         if (form <= Sums.WIDE) {
             long sum = in.readSigned();
             long carry = form == Sums.WIDE ? in.readSigned() : 0;
@@ -165,44 +139,7 @@ public final class RowCodec {
         }
     }
 
-    private static void readOptional(Layout layout, Row row, ByteInput in) {
-        if (layout.momentsAt != Layout.NONE) {
-            readMoments(row.words, layout.momentsAt, in);
-        }
-        if (layout.latestAt != Layout.NONE) {
-            readLatest(row, layout.latestAt, in);
-        }
-        if (layout.distinct != null && in.readBoolean()) {
-            row.refs[0] = layout.distinct.read(in, row.count());
-        }
-        if (layout.quantilesRef != Layout.NONE) {
-            row.refs[layout.quantilesRef] =
-                    layout.sketches.get(layout.quantilesRef).read(in, row.count());
-        }
-    }
-
-    private static void readMoments(long[] words, int at, ByteInput in) {
-        words[at + Moments.PIVOT] = doubleToRawLongBits(finite(in, "a variance's pivot"));
-        words[at + Moments.MEAN_OFFSET] = doubleToRawLongBits(finite(in, "a variance's mean"));
-        double deviations = in.readDouble();
-        if (!(deviations >= 0)) {
-            throw damaged("a sum of squares cannot be " + deviations);
-        }
-        words[at + Moments.SQUARED_DEVIATIONS] = doubleToRawLongBits(Values.normalized(deviations));
-    }
-
-    private static void readLatest(Row row, int at, ByteInput in) {
-        double value = Values.normalized(finite(in, "a last value"));
-        if (value < Readings.min(row) || value > Readings.max(row)) {
-            throw damaged("the last value " + value + " is outside the extremes");
-        }
-        row.words[at + Latest.VALUE] = doubleToRawLongBits(value);
-        row.words[at + Latest.MILLIS] = in.readSigned();
-        row.words[at + Latest.NANOS_OF_MILLI] = in.readAtMost(999_999, "the nanoseconds of a millisecond");
-        row.words[at + Latest.STAMP] = in.readSigned();
-    }
-
-    private static double finite(ByteInput in, String what) {
+    static double finite(ByteInput in, String what) {
         double value = in.readDouble();
         if (!Double.isFinite(value)) {
             throw damaged(what + " must be finite, but was " + value);

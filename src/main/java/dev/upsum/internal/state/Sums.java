@@ -1,17 +1,17 @@
 package dev.upsum.internal.state;
 
-import dev.upsum.internal.table.Control;
+import dev.upsum.internal.table.Header;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 
 /**
- * A sum in two words, whose meaning is the form in the row's control word. Whole numbers stay exact in 128 bits, so
- * their sum cannot depend on how stripes split them.
+ * A sum in two words, whose meaning is the form in the row's header. Whole numbers stay exact in 128 bits, so
+ * their sum cannot depend on how lanes split them.
  *
  * <p>Methods take the row's start {@code at}, and the index {@code spare} of the second word.
  */
 public final class Sums {
-    /** A long. The spare word is not used, and a narrow row does not have it. */
+    /** A long. The spare word is not used. */
     public static final int LONG = 0;
     /** A signed long, plus the spare word times 2^64. The spare word is never zero. */
     public static final int WIDE = 1;
@@ -40,7 +40,7 @@ public final class Sums {
 
     /** Adds the sum of another row, or one value, given as its form and its two words. */
     static void add(long[] words, int at, int spare, int addedForm, long added, long addedSpare) {
-        int form = Control.form(words[at]);
+        int form = Header.form(words[at]);
         if (form <= WIDE && addedForm <= WIDE) {
             addWhole(words, at, spare, added, addedForm == WIDE ? addedSpare : 0);
         } else if (addedForm <= WIDE) {
@@ -59,7 +59,7 @@ public final class Sums {
 
     private static void addWhole(long[] words, int at, int spare, long added, long addedCarry) {
         long sum = words[at + SUM];
-        long carry = addedCarry + (Control.form(words[at]) == WIDE ? words[spare] : 0);
+        long carry = addedCarry + (Header.form(words[at]) == WIDE ? words[spare] : 0);
         if (overflows(sum, added)) {
             carry += added < 0 ? -1 : 1;
         }
@@ -67,7 +67,7 @@ public final class Sums {
         if (carry != 0) {
             words[spare] = carry;
         }
-        words[at] = Control.withForm(words[at], carry == 0 ? LONG : WIDE);
+        words[at] = Header.withForm(words[at], carry == 0 ? LONG : WIDE);
     }
 
     private static void addAsDoubles(long[] words, int at, int spare, long whole, long carry) {
@@ -82,7 +82,7 @@ public final class Sums {
     private static void addDouble(long[] words, int at, int spare, double added, boolean addedScaled) {
         double sum = Double.longBitsToDouble(words[at + SUM]);
         double error = Double.longBitsToDouble(words[spare]);
-        boolean scaled = Control.form(words[at]) == SCALED;
+        boolean scaled = Header.form(words[at]) == SCALED;
         if (!scaled && (addedScaled || !(Math.abs(sum + added) < SCALE_FROM))) {
             scaled = true;
             sum /= SCALE;
@@ -96,12 +96,12 @@ public final class Sums {
     private static void set(long[] words, int at, int spare, int form, double sum, double error) {
         words[at + SUM] = Double.doubleToRawLongBits(sum);
         words[spare] = Double.doubleToRawLongBits(error);
-        words[at] = Control.withForm(words[at], form);
+        words[at] = Header.withForm(words[at], form);
     }
 
     /** The sum of a detached row, divided before it can overflow. */
     static double dividedBy(long[] words, long divisor) {
-        int form = Control.form(words[0]);
+        int form = Header.form(words[0]);
         if (form == LONG) {
             return (double) words[SUM] / (double) divisor;
         }
@@ -114,7 +114,7 @@ public final class Sums {
 
     /** All that the two words of a detached row hold. */
     public static BigDecimal exact(long[] words) {
-        int form = Control.form(words[0]);
+        int form = Header.form(words[0]);
         long spare = words[words.length - 1];
         if (form == LONG) {
             return BigDecimal.valueOf(words[SUM]);

@@ -23,12 +23,12 @@ public final class Values {
     }
 
     /** What the double lacks of a whole number past 2^53. */
-    static int residual(long whole, double value) {
+    public static int residual(long whole, double value) {
         return isWhole(whole, value) ? (int) (whole - wrapped(value)) : 0;
     }
 
     /** The inverse of {@link #residual}. */
-    static long wholeOf(double value, int residual) {
+    public static long wholeOf(double value, int residual) {
         return residual == 0 ? wholeOf(value) : wrapped(value) + residual;
     }
 

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 public final class Row {
     static final @Nullable Object[] NO_REFS = {};
 
-    /** The {@link Control} word without its flags, then the words of the {@link RowFormat}. */
+    /** The {@link Header}, then the words of the {@link RowFormat}. */
     public final long[] words;
 
     public final @Nullable Object[] refs;
@@ -17,6 +17,6 @@ public final class Row {
     }
 
     public long count() {
-        return Control.count(words[0]);
+        return Header.count(words[0]);
     }
 }

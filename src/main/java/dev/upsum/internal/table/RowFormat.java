@@ -1,18 +1,35 @@
 package dev.upsum.internal.table;
 
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What the table needs to know about a kind of state: its size, and how two of them become one. Immutable. */
+/**
+ * What the table needs to know about a kind of state. A state is a run of words, {@link Header} first, and a run of
+ * references. An event is a run of words, and for a user's aggregate a value as well. Immutable.
+ *
+ * <p>An event goes in by two steps, so that a lack of memory cannot leave half of it: {@link #prepare} allocates and
+ * changes nothing, and {@link #add} changes and allocates nothing.
+ */
 public abstract class RowFormat {
+    /** How far a key's events may stray from the order of their offers. */
+    public enum Order {
+        /** They reach one state in that order. */
+        STRICT,
+        /** They may reach it in any order. */
+        ONE_STATE,
+        /** They may be split over several states, though that can change how a result is rounded. */
+        SPLITTABLE,
+        /** Splitting them changes nothing, and costs next to nothing. */
+        FREE
+    }
+
+    public final int wordCount;
+    public final int refCount;
     final long[] blank;
-    final int refCount;
 
-    private final Update merging = new Merging();
-
-    /** The state of a row with no events is {@code blank}, control word first, and {@code refCount} nulls. */
+    /** The state of no events is {@code blank}, and {@code refCount} nulls. */
     protected RowFormat(long[] blank, int refCount) {
         this.blank = blank;
+        this.wordCount = blank.length;
         this.refCount = refCount;
     }
 
@@ -20,15 +37,54 @@ public abstract class RowFormat {
         return new Row(blank.clone(), refCount);
     }
 
-    /** Whether events may be split over stripes, which forgets their order. */
-    public abstract boolean mayStripe();
+    public abstract Order order();
 
-    /** Adds the events of {@code from} after those of a row. Neither changes nor keeps {@code from}. */
-    public abstract void merge(long[] words, int at, @Nullable Object[] refs, int ref, Row from);
+    /** Whether adding and merging call the user's functions, which may refuse, and which answer for their own state. */
+    public abstract boolean runsUserCode();
 
-    public final void merge(Row into, Row from) {
-        merge(into.words, 0, into.refs, 0, from);
+    /** Adds the usual event to a state that has events and no references, or returns false and changes nothing. */
+    public boolean tryAdd(long[] words, int at, long[] event, int from) {
+        return false;
     }
+
+    /** As the other, for an event that is only a value: as a long, and as the bits of a double. */
+    public boolean tryAdd(long[] words, int at, long whole, long bits) {
+        return false;
+    }
+
+    /** Replacements, with the event in them, for the references that have no room for it; null if all have. */
+    public @Nullable Object @Nullable [] prepare(@Nullable Object[] refs, int ref, long[] event, int from) {
+        return null;
+    }
+
+    /** Adds a prepared event. Unless it {@linkplain #runsUserCode runs user code} it cannot fail, given {@link Headroom}. */
+    public abstract void add(
+            long[] words,
+            int at,
+            @Nullable Object[] refs,
+            int ref,
+            long[] event,
+            int from,
+            @Nullable Object preparedOrValue);
+
+    /** Adds the events of {@code from} after those of {@code into}. Neither changes nor keeps {@code from}. */
+    public abstract void merge(Row into, Row from);
+
+    /**
+     * Does the part of a merge that can fail, on a row that shares its references with the table, by replacing those that lack the
+     * room. Returns what is left of {@code from}, which merges in place.
+     */
+    public Row prepareMerge(Row into, Row from) {
+        return from;
+    }
+
+    /** A merge that runs no user code. It may keep {@code from}. */
+    public void absorb(Row into, Row from) {
+        merge(into, from);
+    }
+
+    /** Finishes what {@link #absorb} put off, so that it is not done again at every read. */
+    public void combineParts(@Nullable Object[] refs, int ref) {}
 
     /** A row that shares nothing that changes with {@code row}. */
     public final Row copy(Row row) {
@@ -37,51 +93,6 @@ public abstract class RowFormat {
         return copy;
     }
 
-    /** As {@link #copy}, for a row whose words are already the caller's own. */
-    final Row isolate(Row peeked) {
-        return refCount == 0 ? peeked : copy(peeked);
-    }
-
-    /** A merge that cannot be refused, for states that have already left the table. It may keep {@code from}. */
-    public void absorb(Row into, Row from) {
-        merge(into, from);
-    }
-
-    /** Whether an update or a merge can throw for reasons of its own. */
-    protected abstract boolean mayRefuse();
-
-    /** The heap behind a row's references. */
-    protected abstract long heapBytes(@Nullable Object[] refs, int ref);
-
-    /** See {@link Update#fitsNarrow}. */
-    protected boolean mergeFitsNarrow(long[] words, int at, Row from) {
-        return false;
-    }
-
-    /** The update that merges its {@code argument}, a {@link Row}, into a row of the table. */
-    public final Update merging() {
-        return merging;
-    }
-
-    private final class Merging implements Update {
-        @Override
-        public void apply(
-                long[] words,
-                int at,
-                @Nullable Object[] refs,
-                int ref,
-                long whole,
-                double value,
-                long id,
-                long millis,
-                int nanos,
-                @Nullable Object argument) {
-            merge(words, at, refs, ref, (Row) Objects.requireNonNull(argument));
-        }
-
-        @Override
-        public boolean fitsNarrow(long[] words, int at, long whole, double value, @Nullable Object argument) {
-            return mergeFitsNarrow(words, at, (Row) Objects.requireNonNull(argument));
-        }
-    }
+    /** The heap behind a state's references. It takes no walk. */
+    public abstract long heapBytes(@Nullable Object[] refs, int ref);
 }

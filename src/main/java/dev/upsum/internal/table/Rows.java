@@ -1,98 +1,207 @@
 package dev.upsum.internal.table;
 
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of one format in two flat arrays, each with its own lock. Only the holder of a row's lock touches its state. */
-class Rows {
-    final RowFormat format;
-    final long[] words;
-    final @Nullable Object[] refs;
+/**
+ * Keys and their states, densely and in order of arrival. A row never moves as more are added, so a drain can hand the
+ * whole lot to a snapshot. One thread at a time changes it; others may meanwhile read the keys of rows that they know of.
+ */
+public final class Rows {
+    /** Pages of the usual rows stay below the size at which a collector gives an array regions of its own. */
+    private static final int PAGE_SHIFT = 12;
+
+    private static final int PAGE_ROWS = 1 << PAGE_SHIFT;
+    /** Up to here rows grow by half, as the spare room is little. */
+    private static final int SMALL = 512;
+
+    private static final long[] NO_WORDS = {};
+    private static final int OBJECT_BYTES = 104;
+
+    private final RowFormat format;
+    private final boolean objectKeys;
+
     /** Words from one row to the next: the key's word, then the state. */
-    final int width;
-    /** References from one row to the next; the format's come first. */
-    final int refWidth;
+    private final int width;
 
-    private final int firstAt;
-    private final int stateWords;
+    private long[][] pages = {NO_WORDS};
+    private @Nullable Object[] keys = Row.NO_REFS;
+    private @Nullable Object[] refs = Row.NO_REFS;
+    private int capacity;
+    private int size;
 
-    Rows(RowFormat format, int stateWords, int refWidth, int rows, int paddingWords) {
+    public Rows(RowFormat format, boolean objectKeys, int expected) {
         this.format = format;
-        this.stateWords = stateWords;
-        this.width = stateWords + 1;
-        this.refWidth = refWidth;
-        this.firstAt = paddingWords + 1;
-        this.words = new long[Math.multiplyExact(rows, width) + 2 * paddingWords];
-        this.refs = refWidth == 0 ? Row.NO_REFS : new Object[rows * refWidth];
-    }
-
-    /** Where the row's control word is. */
-    final int at(int row) {
-        return row * width + firstAt;
-    }
-
-    final int ref(int row) {
-        return row * refWidth;
-    }
-
-    final long control(int row) {
-        return Control.read(words, at(row));
-    }
-
-    /** Waits for the row's lock. False if the row is unused or retired. */
-    final boolean lock(int row) {
-        for (int attempt = 0; ; attempt++) {
-            long control = control(row);
-            if (control == 0 || Control.has(control, Control.RETIRED)) {
-                return false;
-            }
-            if (!Control.has(control, Control.LOCKED) && Control.tryLock(words, at(row), control)) {
-                return true;
-            }
-            Backoff.pause(attempt);
+        this.objectKeys = objectKeys;
+        this.width = 1 + format.wordCount;
+        if (expected > 0) {
+            growTo(expected);
         }
     }
 
-    final void unlock(int row) {
-        Control.publish(words, at(row), words[at(row)] & ~Control.LOCKED);
+    public int size() {
+        return size;
     }
 
-    /** Unlocks the row and turns away every writer that has already found it. */
-    final void retire(int row) {
-        Control.publish(words, at(row), Control.USED | Control.RETIRED);
+    boolean hasObjectKeys() {
+        return objectKeys;
     }
 
-    /** The locked row's state, sharing its references. */
-    final Row peek(int row) {
-        long[] state = new long[format.blank.length];
-        System.arraycopy(words, at(row), state, 0, stateWords);
-        state[0] &= ~Control.FLAGS;
-        Row peeked = new Row(state, format.refCount);
-        System.arraycopy(refs, ref(row), peeked.refs, 0, format.refCount);
-        return peeked;
+    public long word(int row) {
+        return page(row)[at(row) - 1];
     }
 
-    /** Replaces the locked row's state, and keeps the references of {@code state}. */
-    final void put(int row, Row state) {
-        putWords(row, state.words);
-        System.arraycopy(state.refs, 0, refs, ref(row), format.refCount);
+    public @Nullable Object key(int row) {
+        return objectKeys ? keys[row] : null;
     }
 
-    /** Leaves the row blank and locked. */
-    final void clear(int row) {
-        Arrays.fill(refs, ref(row), ref(row) + format.refCount, null);
-        putWords(row, format.blank);
+    public long count(int row) {
+        return Header.count(page(row)[at(row)]);
     }
 
-    private void putWords(int row, long[] state) {
-        int at = at(row);
-        for (int i = 1; i < stateWords; i++) {
-            words[at + i] = state[i];
+    long[] page(int row) {
+        return pages[row >>> PAGE_SHIFT];
+    }
+
+    /** Where in its page the row's header is. */
+    int at(int row) {
+        return (row & (PAGE_ROWS - 1)) * width + 1;
+    }
+
+    /** Adds a row with no events, and returns its number. */
+    int append(long word, @Nullable Object key) {
+        if (size == capacity) {
+            growTo(size + (size < SMALL ? size / 2 + 1 : size / 12));
         }
-        Control.publish(words, at, state[0] | Control.USED | Control.LOCKED);
+        int row = size;
+        page(row)[at(row) - 1] = word;
+        System.arraycopy(format.blank, 0, page(row), at(row), width - 1);
+        if (objectKeys) {
+            keys[row] = key;
+        }
+        size = row + 1;
+        return row;
     }
 
-    final long arrayBytes() {
-        return 8L * words.length + 4L * refs.length;
+    private void growTo(int rows) {
+        int pageCount = (rows + PAGE_ROWS - 1) >>> PAGE_SHIFT;
+        long[][] more = pages.length < pageCount ? Arrays.copyOf(pages, pageCount + pageCount / 2) : pages;
+        for (int page = capacity >>> PAGE_SHIFT; page < pageCount; page++) {
+            int pageWords = Math.min(rows - (page << PAGE_SHIFT), PAGE_ROWS) * width;
+            long[] words = more[page] == null ? new long[pageWords] : Arrays.copyOf(more[page], pageWords);
+
+            VarHandle.releaseFence();
+            more[page] = words;
+        }
+        @Nullable Object[] moreKeys = objectKeys ? withRoom(keys, rows, 1) : keys;
+        @Nullable Object[] moreRefs = withRoom(refs, rows, format.refCount);
+        // A reader with no lock must not see an array before what was copied into it.
+        VarHandle.releaseFence();
+        pages = more;
+        keys = moreKeys;
+        refs = moreRefs;
+        capacity = rows;
+    }
+
+    private static @Nullable Object[] withRoom(@Nullable Object[] array, int rows, int perRow) {
+        int needed = rows * perRow;
+        return array.length >= needed ? array : Arrays.copyOf(array, Math.max(needed, array.length + array.length / 4));
+    }
+
+    @Nullable
+    Object @Nullable [] prepare(int row, long[] event, int from) {
+        return format.prepare(refs, row * format.refCount, event, from);
+    }
+
+    void add(int row, long[] event, int from, @Nullable Object preparedOrValue) {
+        format.add(page(row), at(row), refs, row * format.refCount, event, from, preparedOrValue);
+    }
+
+    /** Fills {@code state} with the row's, and shares its references. */
+    public Row load(int row, Row state) {
+        System.arraycopy(page(row), at(row), state.words, 0, width - 1);
+        for (int i = 0; i < state.refs.length; i++) {
+            state.refs[i] = refs[row * state.refs.length + i];
+        }
+        return state;
+    }
+
+    /** The row's state, sharing its references. */
+    public Row peek(int row) {
+        return load(row, new Row(new long[width - 1], format.refCount));
+    }
+
+    /** The row's state, sharing nothing that changes. */
+    Row copy(int row) {
+        if (format.refCount == 0) {
+            return peek(row);
+        }
+        format.combineParts(refs, row * format.refCount);
+        return format.copy(peek(row));
+    }
+
+    /** Replaces the row's state, and keeps the references of {@code state}. */
+    void put(int row, Row state) {
+        System.arraycopy(state.words, 0, page(row), at(row), width - 1);
+        for (int i = 0; i < state.refs.length; i++) {
+            refs[row * state.refs.length + i] = state.refs[i];
+        }
+    }
+
+    void clear(int row) {
+        System.arraycopy(format.blank, 0, page(row), at(row), width - 1);
+        Arrays.fill(refs, row * format.refCount, (row + 1) * format.refCount, null);
+    }
+
+    /** Gives a row the state of one of {@code from}, references and all. */
+    void share(int row, Rows from, int fromRow) {
+        System.arraycopy(from.page(fromRow), from.at(fromRow), page(row), at(row), width - 1);
+        System.arraycopy(from.refs, fromRow * format.refCount, refs, row * format.refCount, format.refCount);
+    }
+
+    /**
+     * Closes the gaps that rows with no events leave, once these rows have left the table. It allocates nothing. A writer
+     * that is still looking here may find a wrong row, and is turned away when it tries to use it.
+     */
+    public void pack(int rowsWithEvents) {
+        if (rowsWithEvents == size) {
+            return;
+        }
+        for (int gap = 0, last = size - 1; gap < rowsWithEvents; gap++) {
+            if (count(gap) == 0) {
+                while (count(last) == 0) {
+                    last--;
+                }
+                page(gap)[at(gap) - 1] = word(last);
+                share(gap, this, last);
+                if (objectKeys) {
+                    keys[gap] = keys[last];
+                }
+                last--;
+            }
+        }
+        size = rowsWithEvents;
+    }
+
+    /** The same rows in arrays of no more than their size. */
+    public Rows trimmed() {
+        Rows trimmed = new Rows(format, objectKeys, size);
+        for (int row = 0; row < size; row++) {
+            trimmed.share(trimmed.append(word(row), key(row)), this, row);
+        }
+        return trimmed;
+    }
+
+    long sketchBytes(int row) {
+        return format.heapBytes(refs, row * format.refCount);
+    }
+
+    boolean hasRoom() {
+        return capacity > 0;
+    }
+
+    long arrayBytes() {
+        return OBJECT_BYTES + 8L * capacity * width + 4L * (keys.length + refs.length) + 20L * pages.length;
     }
 }

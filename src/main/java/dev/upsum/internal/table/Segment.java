@@ -1,285 +1,322 @@
 package dev.upsum.internal.table;
 
+import java.util.Arrays;
 import java.util.Objects;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fixed array of slots with linear probing. A slot is a key word and then a state; once used, it belongs to its key
- * for the life of the segment, so a probe needs no lock. Everything that uses up slots holds {@link #lock}.
+ * The part of a table that one {@link Shard} guards. Finding a row and asking whether it is live need no lock.
  *
- * <p>The word of an object key is its hash code. From the third key with one hash code on, a {@link Crowd} stands in a
- * retired slot under that word, and each member's word has its number in the high half.
+ * <p>A row is <i>live</i> while it has events. One that is not was kept by a drain, removed or refused; it keeps its key and
+ * its number, and counts nowhere. Every change is all or nothing if memory runs out, and callers first make sure of {@link
+ * Headroom}.
  */
-final class Segment extends Rows {
-    static final int ABSENT = -1;
+public final class Segment {
+    public static final int ABSENT = KeyIndex.ABSENT;
 
-    private static final int KEYS_BEFORE_A_CROWD = 2;
+    private static final int OBJECT_BYTES = 80;
 
-    final ReentrantLock lock = new ReentrantLock();
-    final int capacity;
-    /** How many leading bits of the hash all of its keys share. */
-    final int depth;
-    /** Whether its rows lack their last word. */
-    final boolean narrow;
-    /** Whether a word and key name one of its rows and no other table's, as a {@link StripePool}'s shortcut needs. */
-    final boolean hasShortcuts;
+    public final int shardNumber;
 
-    private final long seed;
-    private final int mostUsed;
-    private final boolean objectKeys;
+    final Rows rows;
+    final KeyIndex index;
 
-    // Guarded by the lock.
-    int used;
-    int removed;
-    boolean replaced;
+    /** Null unless rows outlive drains. */
+    final @Nullable Undrained undrained;
 
-    Segment(Shape shape, long seed, int depth, boolean narrow, boolean hasShortcuts, int capacity, int mostUsed) {
-        super(shape.format(), stateWords(shape, narrow), shape.refWidth(), capacity, 0);
-        this.hasShortcuts = hasShortcuts;
-        this.seed = seed;
-        this.depth = depth;
-        this.narrow = narrow;
-        this.capacity = capacity;
-        this.mostUsed = mostUsed;
-        this.objectKeys = shape.objectKeys();
+    private final TableSettings settings;
+    private final RowFormat format;
+    private final Shard shard;
+
+    /** A bit for each row, apart from the rows, so that a writer who only looks does not share their cache lines. */
+    private volatile long[] liveBits;
+
+    private int live;
+    long sketchBytes;
+
+    Segment(TableSettings settings, int shard, int expected) {
+        this.settings = settings;
+        this.format = settings.format();
+        this.shard = settings.shards()[shard];
+        this.shardNumber = shard;
+        boolean objectKeys = settings.objectKeys() && shard != settings.overflowShard();
+        this.rows = new Rows(format, objectKeys, expected);
+        this.index = new KeyIndex(rows, settings.seed(), expected);
+        this.undrained = settings.retains() ? new Undrained(format, objectKeys) : null;
+        this.liveBits = new long[expected / Long.SIZE + 1];
     }
 
-    /** One live row with no key. */
-    static Segment single(Shape shape, long seed) {
-        Segment single = new Segment(shape, seed, 0, false, false, 1, 0);
-        single.clear(0);
-        single.unlock(0);
-        return single;
+    public int find(long hash, long word, @Nullable Object key) {
+        return key == null ? index.find(hash, word) : index.find(hash, key);
     }
 
-    private static int stateWords(Shape shape, boolean narrow) {
-        return shape.format().blank.length - (narrow ? 1 : 0);
+    /** False for {@link #ABSENT} too. */
+    public boolean isLive(int row) {
+        long[] bits = liveBits;
+        int at = row >>> 6;
+        return at < bits.length && (bits[at] & 1L << row) != 0;
     }
 
-    /** The high half picks the segment and the low half the slot. */
-    static long hash(long word, long seed) {
-        long mixed = (word ^ seed) * 0x9E3779B97F4A7C15L;
-        return (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    public long word(int row) {
+        return rows.word(row);
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    static boolean sameKey(Object key, @Nullable Object held) {
-        return key == held || key.equals(held);
+    public @Nullable Object key(int row) {
+        return rows.key(row);
     }
 
-    /** The key's slot, which may be retired, or {@link #ABSENT}. With no key, the word alone decides. */
-    int find(long hash, long word, @Nullable Object key) {
-        int slot = home(hash);
-        while (true) {
-            int at = slot * width;
-            if (Control.read(words, at + 1) == 0) {
-                return ABSENT;
-            }
-            if (words[at] == word) {
-                if (key == null) {
-                    return slot;
+    public int live() {
+        return live;
+    }
+
+    public int size() {
+        return rows.size();
+    }
+
+    /** Gives an absent key a row that is not yet live. */
+    public int insert(long hash, long word, @Nullable Object key) {
+        if (rows.size() + 2 > liveBits.length * Long.SIZE) {
+            liveBits = Arrays.copyOf(liveBits, 2 * liveBits.length);
+        }
+        return index.insert(hash, word, key);
+    }
+
+    /** See {@link KeyIndex#guess}. */
+    public void guess(long[] hashes, int[] found, int from, int to) {
+        index.guess(hashes, found, from, to);
+    }
+
+    /** Reads both ends of a row, so that a loop of these waits for many rows at once. The result means nothing. */
+    public long touch(int row) {
+        long[] page = rows.page(row);
+        int at = rows.at(row);
+        return page[at - 1] + page[at + format.wordCount - (format.wordCount > 1 ? 2 : 1)];
+    }
+
+    public boolean holds(int row, long word) {
+        return row != ABSENT && rows.word(row) == word;
+    }
+
+    /** The usual event for a live row, which needs no {@link Headroom}. False means that nothing happened. */
+    public boolean tryAdd(int row, long[] event, int from) {
+        return undrained == null && format.tryAdd(rows.page(row), rows.at(row), event, from);
+    }
+
+    /** As the other, for an event that is only a value. */
+    public boolean tryAdd(int row, long whole, long bits) {
+        return undrained == null && format.tryAdd(rows.page(row), rows.at(row), whole, bits);
+    }
+
+    /** Adds any event, and makes the row live. Only a user's aggregate has a {@code value}. */
+    public void add(int row, long[] event, int from, @Nullable Object value) {
+        Object prepared = rows.prepare(row, event, from);
+        Undrained fresh = undrained;
+        int freshRow = fresh == null ? 0 : fresh.rowFor(row, rows);
+        Object freshPrepared = fresh == null ? null : fresh.rows.prepare(freshRow, event, from);
+        boolean resizes = prepared != null || freshPrepared != null;
+        long bytesBefore = resizes ? sketchBytes(row) : 0;
+        boolean wasLive = rows.count(row) > 0;
+        // First, as a user's aggregate that refuses a value will do so in the state that has them all.
+        rows.add(row, event, from, value != null ? value : prepared);
+        if (!wasLive) {
+            setLive(row);
+        }
+        if (fresh != null) {
+            boolean wasFresh = fresh.rows.count(freshRow) > 0;
+            fresh.rows.add(freshRow, event, from, value != null ? value : freshPrepared);
+            countUndrained(fresh, wasFresh ? 0 : 1);
+        }
+        if (resizes) {
+            sketchBytes += sketchBytes(row) - bytesBefore;
+        }
+    }
+
+    /**
+     * Adds the events of a state, and makes the row live.
+     *
+     * @param absorbs whether to run no user code, and be free to keep the state
+     */
+    public void merge(int row, Row state, boolean absorbs) {
+        Undrained fresh = undrained;
+        int freshRow = fresh == null ? 0 : fresh.rowFor(row, rows);
+        // In the shard's own row, so that flushing sub-rows allocates nothing.
+        Row all = format.refCount == 0 ? rows.load(row, shard.row(format)) : rows.peek(row);
+        Row news = fresh == null ? all : fresh.rows.peek(freshRow);
+        long bytesBefore = sketchBytes(row);
+        Row rest = format.prepareMerge(all, state);
+        Row freshRest = fresh == null ? rest : format.prepareMerge(news, state);
+        merge(all, rest, absorbs);
+        if (fresh != null) {
+            merge(news, freshRest, absorbs);
+        }
+
+        if (rows.count(row) == 0) {
+            setLive(row);
+        }
+        rows.put(row, all);
+        if (fresh != null) {
+            countUndrained(fresh, fresh.rows.count(freshRow) > 0 ? 0 : 1);
+            fresh.rows.put(freshRow, news);
+        }
+        sketchBytes += sketchBytes(row) - bytesBefore;
+    }
+
+    private void merge(Row into, Row from, boolean absorbs) {
+        if (absorbs) {
+            format.absorb(into, from);
+        } else {
+            format.merge(into, from);
+        }
+    }
+
+    private void setLive(int row) {
+        liveBits[row >>> 6] |= 1L << row;
+        live++;
+        shard.keys++;
+    }
+
+    private void countUndrained(Undrained fresh, int change) {
+        fresh.live += change;
+        shard.undrainedKeys += change;
+    }
+
+    /** A copy of a live row's state; or of its undrained part, which is null if there is none. */
+    public @Nullable Row copy(int row, boolean withRetained) {
+        if (undrained == null || withRetained) {
+            return rows.copy(row);
+        }
+        int freshRow = undrained.find(row, rows);
+        return freshRow == ABSENT ? null : undrained.rows.copy(freshRow);
+    }
+
+    /** Fills {@code state} from a row of words alone. */
+    public void load(int row, Row state) {
+        rows.load(row, state);
+    }
+
+    /** Copies of all states that have events, with their keys. */
+    public Rows copyAll(boolean withRetained) {
+        boolean all = undrained == null || withRetained;
+        Rows from = all ? rows : drainable();
+        Rows copy = new Rows(format, from.hasObjectKeys(), all ? live : drainableCount());
+        for (int row = 0; row < from.size(); row++) {
+            if (from.count(row) > 0) {
+                int to = copy.append(from.word(row), from.key(row));
+                if (format.refCount == 0) {
+                    copy.share(to, from, row);
+                } else {
+                    copy.put(to, from.copy(row));
                 }
-                Object held = heldAt(slot);
-                if (held instanceof Crowd crowd) {
-                    int member = findMember(crowd, word, key);
-                    if (member != ABSENT) {
-                        return member;
-                    }
-                } else if (sameKey(key, held)) {
-                    return slot;
-                }
-            }
-            slot = next(slot);
-        }
-    }
-
-    private int findMember(Crowd crowd, long word, Object key) {
-        long number = crowd.numberOf(key);
-        long memberWord = word | number << 32;
-        return number == Crowd.NOT_A_MEMBER ? ABSENT : find(hash(memberWord, seed), memberWord, null);
-    }
-
-    /** As {@link Table#tryUpdate}, probing from any slot. It declines a key in a crowd. */
-    boolean tryUpdate(
-            int firstSlot,
-            long word,
-            @Nullable Object key,
-            QuickUpdate update,
-            long whole,
-            double value,
-            Stripes stripes) {
-        long[] state = words;
-        int slot = firstSlot;
-        for (int at = slot * width + 1; ; at += width, slot++) {
-            if (at >= state.length) {
-                at = 1;
-                slot = 0;
-            }
-            long control = Control.read(state, at);
-            if (control == 0) {
-                return false;
-            }
-            if (state[at - 1] == word) {
-                // A row with no events is left to the general way, which counts it as undrained.
-                if ((control & Control.FLAGS) != Control.USED
-                        || Control.count(control) == 0
-                        || (key != null && !sameKey(key, heldAt(slot)))
-                        || !Control.tryLock(state, at, control)) {
-                    return false;
-                }
-                long next = update.apply(state, at, control, whole, value);
-                Control.publish(state, at, next);
-                if (Heat.isSampled(next)) {
-                    stripes.stripeIfHot(this, slot);
-                }
-                return next != control;
             }
         }
+        return copy;
     }
 
-    /** Reads from the cache lines that a probe from this slot is likely to need. */
-    long touch(int slot) {
-        int at = slot * width;
-        return at + 16 < words.length ? words[at] + words[at + 8] + words[at + 16] : 0;
+    /** A live row's state, which shares its references and is the caller's once it has {@linkplain #remove removed} the row. */
+    public Row peek(int row) {
+        return rows.peek(row);
     }
 
-    int touchRefs(int slot) {
-        return refWidth > 0 && refs[ref(slot)] != null ? 1 : 0;
+    public void remove(int row) {
+        sketchBytes -= sketchBytes(row);
+        int freshRow = undrained == null ? ABSENT : undrained.find(row, rows);
+        if (undrained != null && freshRow != ABSENT) {
+            countUndrained(undrained, undrained.rows.count(freshRow) > 0 ? -1 : 0);
+            undrained.rows.clear(freshRow);
+        }
+        rows.clear(row);
+        liveBits[row >>> 6] &= ~(1L << row);
+        live--;
+        shard.keys--;
     }
 
-    /** Reads the headers of a slot's key and sketches, and the far end of a sketch that is a bare array. */
-    long touchObjects(int slot) {
-        long loaded = 0;
-        for (int i = 0; slot != ABSENT && i < refWidth; i++) {
-            if (refs[ref(slot) + i] instanceof long[] array && array.length > 0) {
-                loaded += array[array.length / 2] + array[array.length - 1];
+    /** What the next drain takes. Some of the rows may have no events. */
+    public Rows drainable() {
+        return undrained == null ? rows : undrained.rows;
+    }
+
+    public int drainableCount() {
+        return undrained == null ? live : undrained.live;
+    }
+
+    public boolean hasUndrained(int row) {
+        int freshRow = undrained == null ? ABSENT : undrained.find(row, rows);
+        return freshRow != ABSENT && drainable().count(freshRow) > 0;
+    }
+
+    /** Whether a drain has anything to take or to give back. */
+    public boolean hasRoomForUndrained() {
+        return drainable().hasRoom();
+    }
+
+    /** Where rows outlive drains: allocates what {@link #handOverUndrained} will need. */
+    public void prepareHandOver(boolean withRoom) {
+        Objects.requireNonNull(undrained).prepareHandOver(withRoom);
+    }
+
+    /** Where rows outlive drains: lets go of {@link #drainable}. It allocates nothing. */
+    public void handOverUndrained() {
+        Undrained fresh = Objects.requireNonNull(undrained);
+        countUndrained(fresh, -fresh.live);
+        sketchBytes -= fresh.handOver();
+    }
+
+    /** Whether so many rows are not live that a smaller segment is due. */
+    public boolean isSparse() {
+        return live <= rows.size() / 4;
+    }
+
+    /** The same live keys, with no events. */
+    Segment keysInUse() {
+        Segment next = new Segment(settings, shardNumber, live);
+        for (int row = 0; row < rows.size(); row++) {
+            if (isLive(row)) {
+                long word = rows.word(row);
+                next.insert(settings.hash(word), word, rows.key(row));
             }
         }
-        return loaded;
+        return next;
     }
 
-    /** Whether a key fits, and the crowd that it may start. */
-    boolean hasRoom() {
-        return used + (objectKeys ? 2 : 1) <= mostUsed;
-    }
-
-    /** Gives an absent key a slot, blank and locked. */
-    int insert(long hash, long word, @Nullable Object key) {
-        Crowd crowd = key == null ? null : crowdFor(hash, word);
-        long ownWord = crowd == null || key == null ? word : word | crowd.add(key) << 32;
-        int slot = occupy(ownWord, key);
-        clear(slot);
-        return slot;
-    }
-
-    /** The crowd that a new key with this word joins, or null if it needs none. */
-    private @Nullable Crowd crowdFor(long hash, long word) {
-        int sharing = 0;
-        for (int slot = home(hash); control(slot) != 0; slot = next(slot)) {
-            if (wordAt(slot) == word) {
-                if (heldAt(slot) instanceof Crowd crowd) {
-                    return crowd;
-                }
-                sharing++;
-            }
+    /** Takes in a live row of a segment that this one is to replace. The shards' counts stay as they are. */
+    void adopt(Segment from, int fromRow) {
+        long word = from.rows.word(fromRow);
+        int row = insert(settings.hash(word), word, from.rows.key(fromRow));
+        rows.share(row, from.rows, fromRow);
+        liveBits[row >>> 6] |= 1L << row;
+        live++;
+        if (undrained != null && from.undrained != null && from.hasUndrained(fromRow)) {
+            int freshRow = undrained.rowFor(row, rows);
+            undrained.rows.share(freshRow, from.undrained.rows, from.undrained.find(fromRow, from.rows));
+            undrained.live++;
         }
-        if (sharing < KEYS_BEFORE_A_CROWD) {
-            return null;
+        sketchBytes += sketchBytes(row);
+    }
+
+    /** The events of all rows, retained ones too. */
+    public long events() {
+        long events = 0;
+        for (int row = 0; row < rows.size(); row++) {
+            events += rows.count(row);
         }
-        Crowd crowd = new Crowd();
-        retire(occupy(word, crowd));
-        return crowd;
+        return events;
     }
 
-    /** Takes a free slot, which stays invisible until its control word is published. */
-    private int occupy(long word, @Nullable Object key) {
-        int slot = home(hash(word, seed));
-        while (words[at(slot)] != 0) {
-            slot = next(slot);
+    private long sketchBytes(int row) {
+        if (format.refCount == 0) {
+            return 0;
         }
-        words[slot * width] = word;
-        if (key != null) {
-            refs[ref(slot + 1) - 1] = key;
-        }
-        used++;
-        return slot;
+        int freshRow = undrained == null ? ABSENT : undrained.find(row, rows);
+        return rows.sketchBytes(row) + (freshRow == ABSENT ? 0 : drainable().sketchBytes(freshRow));
     }
 
-    /** Copies a locked row, or a crowd, into this segment before it is published. Returns the new slot. */
-    int adopt(Segment from, int fromSlot) {
-        int slot = occupy(from.wordAt(fromSlot), null);
-        int at = at(slot);
-        int fromAt = from.at(fromSlot);
-        for (int i = 1; i < from.width - 1; i++) {
-            words[at + i] = from.words[fromAt + i];
-        }
-        words[at] = from.words[fromAt] & ~Control.LOCKED;
-        for (int i = 0; i < refWidth; i++) {
-            refs[ref(slot) + i] = from.refs[from.ref(fromSlot) + i];
-        }
-        return slot;
-    }
-
-    /** Takes the key of a retired slot out of its crowd, if it is in one, before the slot is dropped. */
-    void forget(int slot) {
-        long number = wordAt(slot) >>> 32;
-        if (objectKeys && number != Crowd.NOT_A_MEMBER) {
-            Objects.requireNonNull(crowdFor(routingHash(slot), wordAt(slot) & 0xFFFFFFFFL))
-                    .remove(Objects.requireNonNull(heldAt(slot)), number);
-        }
-    }
-
-    boolean hasLiveRow() {
-        for (int slot = 0; slot < capacity; slot++) {
-            if (control(slot) != 0 && !Control.has(control(slot), Control.RETIRED)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    boolean holdsLivingCrowd(int slot) {
-        return keyAt(slot) instanceof Crowd crowd && !crowd.isEmpty();
-    }
-
-    /** The hash that picks the slot's segment. A crowd's members stay with it. */
-    long routingHash(int slot) {
-        return hash(objectKeys ? wordAt(slot) & 0xFFFFFFFFL : wordAt(slot), seed);
-    }
-
-    long hashAt(int slot) {
-        return hash(wordAt(slot), seed);
-    }
-
-    long wordAt(int slot) {
-        return words[slot * width];
-    }
-
-    @Nullable
-    Object keyAt(int slot) {
-        return objectKeys ? heldAt(slot) : null;
-    }
-
-    /** What drains took from the locked row. Only for a shape that retains. */
-    @Nullable
-    Row retainedAt(int slot) {
-        return (Row) refs[ref(slot) + format.refCount];
-    }
-
-    void setRetained(int slot, @Nullable Row retained) {
-        refs[ref(slot) + format.refCount] = retained;
-    }
-
-    private @Nullable Object heldAt(int slot) {
-        return refs[ref(slot + 1) - 1];
-    }
-
-    int home(long hash) {
-        return (int) (((hash & 0xFFFFFFFFL) * capacity) >>> 32);
-    }
-
-    private int next(int slot) {
-        return slot + 1 == capacity ? 0 : slot + 1;
+    /** An estimate, which needs no lock and visits no row. */
+    long heapBytes() {
+        return OBJECT_BYTES
+                + rows.arrayBytes()
+                + index.heapBytes()
+                + 8L * liveBits.length
+                + sketchBytes
+                + (undrained == null ? 0 : undrained.arrayBytes());
     }
 }

@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Threads, platform or virtual, that offer without a pause until they are stopped. */
 final class Crowd {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
-    private static final int WARM_UP_ROUNDS = 3;
+    private static final int WARM_UP_ROUNDS = 6;
     private static final long ALL_MILLIS = 100;
     private static final long FEW_MILLIS = 250;
     private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(20);

@@ -1,10 +1,6 @@
 package dev.upsum.internal.state.bins;
 
-import it.unimi.dsi.fastutil.ints.Int2LongMap;
-import it.unimi.dsi.fastutil.ints.Int2LongMaps;
-import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
 import java.util.Arrays;
-import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,25 +9,59 @@ import org.jspecify.annotations.Nullable;
  * <p>The window has one byte a bin, so that it is small and stays in cache. What a byte cannot hold goes to a parallel
  * array of longs, which a quiet sketch never needs. The window's width is bounded by the number of filled bins, so
  * memory follows that number and not the range of the values. Each bin is counted in one place only.
+ *
+ * <p>An add that runs out of memory changes no count. It makes room first and counts last, and a new arrangement is
+ * built aside before it replaces the old one.
  */
 final class BinStore {
     private static final int WIDTH_PER_FILLED_BIN = 16;
     private static final int LEAST_STEP = 16;
+    private static final int OBJECT_BYTES = 56;
+    private static final int ARRAY_HEADER_BYTES = 16;
 
     private int firstBin;
     private byte[] low;
     private long @Nullable [] carried;
     private int maxWidth;
 
-    private @Nullable Int2LongOpenHashMap outliers;
+    private Outliers outliers = Outliers.NONE;
     private int outliersBeforeLayout;
 
     /** Zero is common, and far from every other bin. */
     private long zeros;
 
+    private long heapBytes;
+
+    /** Puts the window on the stretch that holds most of the bins. */
     BinStore(SortedBins bins) {
-        low = new byte[0];
-        layOut(bins);
+        maxWidth = (int) Math.min(1 << 24, WIDTH_PER_FILLED_BIN * (bins.size() + 2L));
+        low = new byte[placeWindow(bins)];
+        int outside = 0;
+        for (int i = 0; i < bins.size(); i++) {
+            outside += bins.bin(i) == 0 || covers(bins.bin(i)) ? 0 : 1;
+        }
+        outliers = Outliers.withRoomFor(outside);
+        // Waiting for a share of new bins keeps the cost of all layouts linear.
+        outliersBeforeLayout = outside + 4 + bins.size() / 4;
+        for (int i = 0; i < bins.size(); i++) {
+            put(bins.bin(i), bins.count(i));
+        }
+        heapBytes = measure();
+    }
+
+    /** The counts of another store, in a window that takes in its own. */
+    private BinStore(BinStore other, int first, int end) {
+        firstBin = first;
+        low = new byte[end - first];
+        System.arraycopy(other.low, 0, low, other.firstBin - first, other.low.length);
+        if (other.carried != null) {
+            System.arraycopy(other.carried, 0, carried(), other.firstBin - first, other.low.length);
+        }
+        maxWidth = other.maxWidth;
+        outliersBeforeLayout = other.outliersBeforeLayout;
+        zeros = other.zeros;
+        takeOutliers(other.outliers);
+        heapBytes = measure();
     }
 
     BinStore(BinStore other) {
@@ -39,9 +69,18 @@ final class BinStore {
         low = other.low.clone();
         carried = other.carried == null ? null : other.carried.clone();
         maxWidth = other.maxWidth;
-        outliers = other.outliers == null ? null : other.outliers.clone();
+        outliers = other.outliers.copy();
         outliersBeforeLayout = other.outliersBeforeLayout;
         zeros = other.zeros;
+        heapBytes = other.heapBytes;
+    }
+
+    /** Whether a run of this many calls of {@link #increment} is sure not to allocate for this bin. */
+    boolean hasRoomIn(int bin, int increments) {
+        if (covers(bin)) {
+            return carried != null || (low[bin - firstBin] & 0xFF) + increments <= 0xFF;
+        }
+        return bin == 0 || (!canWidenTo(bin) && outliers.accepts(bin, increments, outliersBeforeLayout));
     }
 
     void increment(int bin) {
@@ -49,8 +88,11 @@ final class BinStore {
         int slot = bin - firstBin;
         if (slot < 0 || slot >= window.length) {
             addOutside(bin, 1);
-        } else if (++window[slot] == 0) {
+        } else if (window[slot] != (byte) 0xFF) {
+            window[slot]++;
+        } else {
             carried()[slot] += 1 << Byte.SIZE;
+            window[slot] = 0;
         }
     }
 
@@ -62,7 +104,23 @@ final class BinStore {
         }
     }
 
-    void addAll(BinStore other) {
+    /** The store of both, which may be this one. The other is neither changed nor kept. */
+    BinStore merge(BinStore other) {
+        // Copying a large store is far cheaper than growing to its size.
+        if (other.slots() > 2 * slots()) {
+            BinStore both = new BinStore(other);
+            both.addAll(this);
+            return both;
+        }
+        addAll(other);
+        return this;
+    }
+
+    private int slots() {
+        return low.length + outliers.size();
+    }
+
+    private void addAll(BinStore other) {
         int width = other.low.length;
         int shift = other.firstBin - firstBin;
         int from = Math.min(width, Math.max(0, -shift));
@@ -72,8 +130,11 @@ final class BinStore {
         addEach(other, 0, from);
         addEach(other, to, width);
         zeros += other.zeros;
-        if (other.outliers != null) {
-            Int2LongMaps.fastForEach(other.outliers, outlier -> add(outlier.getIntKey(), outlier.getLongValue()));
+        Outliers outside = other.outliers;
+        if (outside.size() > 0) {
+            for (int bin : outside.sortedBins()) {
+                add(bin, outside.count(bin));
+            }
         }
     }
 
@@ -126,15 +187,9 @@ final class BinStore {
     private long[] carried() {
         if (carried == null) {
             carried = new long[low.length];
+            heapBytes += ARRAY_HEADER_BYTES + (long) Long.BYTES * low.length;
         }
         return carried;
-    }
-
-    private Int2LongOpenHashMap outliers() {
-        if (outliers == null) {
-            outliers = new Int2LongOpenHashMap(2);
-        }
-        return outliers;
     }
 
     private void addOutside(int bin, long count) {
@@ -142,67 +197,93 @@ final class BinStore {
             zeros += count;
         } else if (widenTo(bin)) {
             addAt(bin - firstBin, count);
-        } else if (outliers().addTo(bin, count) == 0 && outliers().size() > outliersBeforeLayout) {
-            layOut(sorted());
+        } else if (outliers.accepts(bin, 1, outliersBeforeLayout)) {
+            outliers.add(bin, count);
+        } else {
+            makeRoomOutside();
+            add(bin, count);
+        }
+    }
+
+    private void makeRoomOutside() {
+        if (outliers.size() >= outliersBeforeLayout) {
+            become(new BinStore(sorted()));
+        } else {
+            Outliers larger = outliers.withRoomForOneMore();
+            heapBytes += larger.heapBytes() - outliers.heapBytes();
+            outliers = larger;
         }
     }
 
     /** Widens the window past the bin, unless that would make it too wide or take it across zero. */
     private boolean widenTo(int bin) {
-        int step = Math.max(LEAST_STEP, low.length / 8);
-        int first = bin < firstBin ? bin - step : firstBin;
-        int end = bin < firstBin ? firstBin + low.length : bin + 1 + step;
-        if (end - first > maxWidth || (first <= 0 && end > 0)) {
-            return false;
+        boolean widens = canWidenTo(bin);
+        if (widens) {
+            become(new BinStore(this, firstWith(bin), endWith(bin)));
         }
-        byte[] widerLow = new byte[end - first];
-        System.arraycopy(low, 0, widerLow, firstBin - first, low.length);
-        if (carried != null) {
-            long[] widerCarried = new long[end - first];
-            System.arraycopy(carried, 0, widerCarried, firstBin - first, low.length);
-            carried = widerCarried;
-        }
-        low = widerLow;
-        firstBin = first;
-        adoptCoveredOutliers();
-        return true;
+        return widens;
     }
 
-    private void adoptCoveredOutliers() {
-        if (outliers == null) {
+    private boolean canWidenTo(int bin) {
+        return Math.abs(bin - firstBin) < maxWidth
+                && endWith(bin) - firstWith(bin) <= maxWidth
+                && (firstWith(bin) > 0 || endWith(bin) <= 0);
+    }
+
+    private int firstWith(int bin) {
+        return bin < firstBin ? bin - step() : firstBin;
+    }
+
+    private int endWith(int bin) {
+        return bin < firstBin ? firstBin + low.length : bin + 1 + step();
+    }
+
+    /** Widening visits every slot and every outlier, so the step is a share of both. */
+    private int step() {
+        return Math.max(LEAST_STEP, slots() / 8);
+    }
+
+    private void become(BinStore other) {
+        firstBin = other.firstBin;
+        low = other.low;
+        carried = other.carried;
+        maxWidth = other.maxWidth;
+        outliers = other.outliers;
+        outliersBeforeLayout = other.outliersBeforeLayout;
+        zeros = other.zeros;
+        heapBytes = other.heapBytes;
+    }
+
+    /** Moves into the window those that it covers. If it covers none, keeps the table itself. */
+    private void takeOutliers(Outliers earlier) {
+        int[] bins = earlier.bins();
+        int outside = 0;
+        for (int bin : bins) {
+            outside += covers(bin) ? 0 : 1;
+        }
+        if (outside == bins.length) {
+            outliers = earlier;
             return;
         }
-        for (Iterator<Int2LongMap.Entry> each = Int2LongMaps.fastIterator(outliers); each.hasNext(); ) {
-            Int2LongMap.Entry outlier = each.next();
-            if (covers(outlier.getIntKey())) {
-                addAt(outlier.getIntKey() - firstBin, outlier.getLongValue());
-                each.remove();
-            }
+        outliers = Outliers.withRoomFor(outside);
+        for (int bin : bins) {
+            put(bin, earlier.count(bin));
         }
     }
 
-    /** Starts afresh from these bins, with the window on the stretch that holds most of them. */
-    private void layOut(SortedBins bins) {
-        maxWidth = (int) Math.min(1 << 24, WIDTH_PER_FILLED_BIN * (bins.size() + 2L));
-        placeWindow(bins);
-        carried = null;
-        outliers = null;
-        zeros = 0;
-        for (int i = 0; i < bins.size(); i++) {
-            int bin = bins.bin(i);
-            if (bin == 0) {
-                zeros = bins.count(i);
-            } else if (covers(bin)) {
-                addAt(bin - firstBin, bins.count(i));
-            } else {
-                outliers().put(bin, bins.count(i));
-            }
+    /** For a store under construction, which has room for all its outliers. */
+    private void put(int bin, long count) {
+        if (bin == 0) {
+            zeros = count;
+        } else if (covers(bin)) {
+            addAt(bin - firstBin, count);
+        } else {
+            outliers.add(bin, count);
         }
-        // Waiting for a share of new bins keeps the cost of all layouts linear.
-        outliersBeforeLayout = (outliers == null ? 0 : outliers.size()) + 4 + bins.size() / 4;
     }
 
-    private void placeWindow(SortedBins bins) {
+    /** Sets the window's first bin, and returns its width. */
+    private int placeWindow(SortedBins bins) {
         int most = 0;
         int width = 0;
         firstBin = 1;
@@ -218,11 +299,11 @@ final class BinStore {
                 width = lastBin - firstBin + 1;
             }
         }
-        low = new byte[width];
+        return width;
     }
 
     SortedBins sorted() {
-        int[] outside = outliers == null ? new int[0] : outliers.keySet().toIntArray();
+        int[] outside = outliers.bins();
         if (zeros != 0) {
             outside = Arrays.copyOf(outside, outside.length + 1);
         }
@@ -245,13 +326,15 @@ final class BinStore {
     }
 
     private long countOutside(int bin) {
-        return bin == 0 || outliers == null ? zeros : outliers.get(bin);
+        return bin == 0 ? zeros : outliers.count(bin);
     }
 
     long heapBytes() {
-        return 64L
-                + low.length
-                + (carried == null ? 0 : 16 + 8L * carried.length)
-                + (outliers == null ? 0 : 144 + 24L * outliers.size());
+        return heapBytes;
+    }
+
+    private long measure() {
+        long carriedBytes = carried == null ? 0 : ARRAY_HEADER_BYTES + (long) Long.BYTES * carried.length;
+        return carriedBytes + OBJECT_BYTES + ARRAY_HEADER_BYTES + low.length + outliers.heapBytes();
     }
 }

@@ -2,7 +2,9 @@ package dev.upsum.internal.state.bins;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.state.SketchKind;
+import dev.upsum.internal.state.Event;
+import dev.upsum.internal.state.QuantileSketch;
+import dev.upsum.internal.table.RowFormat.Order;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -12,12 +14,17 @@ import org.jspecify.annotations.Nullable;
  * <p>With few events a state is a bare {@code int[]}: their number, then the bin of each, then spare room. With more it
  * is a {@link BinStore}.
  */
-public final class BinsKind implements SketchKind {
+public final class BinsKind implements QuantileSketch {
     /** Any finer, and the distance between two bins would not fit in an int. */
     private static final double LEAST_ERROR = 1e-6;
 
     private static final double GREATEST_ERROR = 0.5;
     private static final int LIST_LIMIT = 63;
+
+    static {
+        // A class whose initializer runs out of memory is lost for good, so that must not be left to an add.
+        Outliers.withRoomFor(0);
+    }
 
     /** Receives a bin that holds events. */
     @FunctionalInterface
@@ -41,7 +48,10 @@ public final class BinsKind implements SketchKind {
         return relativeError;
     }
 
-    /** Adds a finite value. Returns the state to keep, which may be {@code sketch} itself. */
+    /**
+     * Adds a finite value. Returns the state to keep, which may be {@code sketch} itself. If memory runs out,
+     * {@code sketch} holds what it held.
+     */
     public Object add(@Nullable Object sketch, double value) {
         int bin = mapping.binOf(value);
         if (sketch instanceof BinStore store) {
@@ -86,6 +96,7 @@ public final class BinsKind implements SketchKind {
     }
 
     /** The values at these ranks, counted from 1 and in any order. They may lie just outside the data's extremes. */
+    @Override
     public double[] valuesAt(Object sketch, long[] ranks) {
         int[] bins = sorted(sketch).binsAt(ranks);
         double[] values = new double[bins.length];
@@ -121,6 +132,42 @@ public final class BinsKind implements SketchKind {
     }
 
     @Override
+    public int eventWords() {
+        return Event.VALUE + 1;
+    }
+
+    @Override
+    public Order order() {
+        return Order.SPLITTABLE;
+    }
+
+    @Override
+    public Object add(@Nullable Object sketch, long[] event, int from) {
+        return add(sketch, Event.value(event, from));
+    }
+
+    @Override
+    public boolean allocatesFor(@Nullable Object sketch, long[] event, int from) {
+        if (sketch instanceof BinStore store) {
+            return !store.hasRoomIn(mapping.binOf(Event.value(event, from)), 1);
+        }
+        return !(sketch instanceof int[] list && list[0] < LIST_LIMIT && list[0] + 1 < list.length);
+    }
+
+    @Override
+    public boolean mergesInPlace(Object into, Object from) {
+        if (!(into instanceof BinStore store && from instanceof int[] list)) {
+            return false;
+        }
+        for (int i = 1; i <= list[0]; i++) {
+            if (!store.hasRoomIn(list[i], list[0])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
     public Object copy(Object sketch) {
         return sketch instanceof int[] list ? Arrays.copyOf(list, list[0] + 1) : new BinStore((BinStore) sketch);
     }
@@ -133,8 +180,7 @@ public final class BinsKind implements SketchKind {
         if (into instanceof int[] list) {
             return addList(copy(from), list);
         }
-        ((BinStore) into).addAll((BinStore) from);
-        return into;
+        return ((BinStore) into).merge((BinStore) from);
     }
 
     private static Object addList(Object into, int[] events) {

@@ -72,11 +72,19 @@ final class EventBlock {
         if (size == capacity || !needed.equals(shape)) {
             makeRoom(needed, limit);
         }
+        keys[size] = SortKeys.of(value);
+        shape.setArrival(records, size, arrivals);
+        shape.write(records, size, residual, millis, nanos, hasId, idHash);
+        // Only now does the event count: any call above may fail for want of memory or stack.
         earliest = newEarliest;
         latest = newLatest;
-        keys[size] = SortKeys.of(value);
-        shape.write(records, size, residual, millis, nanos, hasId, idHash);
-        shape.setArrival(records, size++, arrivals++);
+        size++;
+        arrivals++;
+    }
+
+    boolean hasRoomFor(int residual, long millis, int nanos, boolean hasId) {
+        long span = Math.max(latest, millis) - Math.min(earliest, millis);
+        return size < capacity && shape.fitting(span, residual, nanos, hasId).equals(shape);
     }
 
     private void makeRoom(EventShape needed, int limit) {

@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>When the tail reaches a small share of the events it is sorted into the last block, so a row is mostly one sorted
  * block for every {@link #FULL_BLOCK} events. The limits on both bound the time for which an offer holds its row.
+ *
+ * <p>An add that runs out of memory changes no event: a full tail is sorted before the next event joins, not after.
  */
 final class EventLog {
     /** A log with fewer events is never sorted, and a merge copies it: a shared block would outweigh its events. */
-    private static final int TINY = 64;
+    static final int TINY = 64;
 
     private static final int TAIL_SHARE = 16;
     private static final int SHORTEST_TAIL = 32;
@@ -22,7 +24,7 @@ final class EventLog {
     /** Up to here a sorted copy of the keys is cheaper than a {@link RankIndex}. */
     private static final int SORT_TO_QUERY = 512;
 
-    private static final int OBJECT_BYTES = 48;
+    private static final int OBJECT_BYTES = 56;
     private static final EventBlock[] NO_BLOCKS = {};
 
     private final boolean keepsOrder;
@@ -30,6 +32,8 @@ final class EventLog {
     private int blockCount;
     private @Nullable EventBlock tail;
     private long count;
+    /** The memory of {@link #blocks}, and of what it holds. */
+    private long blockBytes;
 
     // What the first query leaves for later ones: one of the two. Guarded by this.
     private @Nullable RankIndex index;
@@ -44,27 +48,37 @@ final class EventLog {
     }
 
     void add(double value, int residual, long millis, int nanos, boolean hasId, long idHash) {
-        int limit = count < TINY ? TINY : (int) Math.max(SHORTEST_TAIL, Math.min(LONGEST_TAIL, count / TAIL_SHARE));
-        append(value, residual, millis, nanos, hasId, idHash, limit);
+        append(value, residual, millis, nanos, hasId, idHash, tailLimit());
+    }
+
+    /** Whether {@link #add} is sure not to allocate. */
+    boolean hasRoomFor(int residual, long millis, int nanos, boolean hasId) {
+        return tail != null && tail.size() < tailLimit() && tail.hasRoomFor(residual, millis, nanos, hasId);
+    }
+
+    private int tailLimit() {
+        return count < TINY ? TINY : (int) Math.max(SHORTEST_TAIL, Math.min(LONGEST_TAIL, count / TAIL_SHARE));
     }
 
     private void append(double value, int residual, long millis, int nanos, boolean hasId, long idHash, int limit) {
-        EventBlock open = tail;
-        if (open == null) {
-            open = emptyBlock();
+        if (tail != null && tail.size() >= limit) {
+            sortIn(tail);
+        }
+        EventBlock open = tail == null ? emptyBlock() : tail;
+        open.append(value, residual, millis, nanos, hasId, idHash, limit);
+        // A store that changes nothing would still dirty the collector's card.
+        if (tail == null) {
             tail = open;
         }
-        open.append(value, residual, millis, nanos, hasId, idHash, limit);
         count++;
-        if (open.size() >= limit) {
-            sortIn(open);
-        }
     }
 
     private void sortIn(EventBlock full) {
         int last = blockCount - 1;
         if (last >= 0 && blocks[last].isSorted() && blocks[last].arrivals() < FULL_BLOCK) {
-            blocks[last] = blocks[last].sortedWith(full);
+            EventBlock both = blocks[last].sortedWith(full);
+            blockBytes += both.heapBytes() - blocks[last].heapBytes();
+            blocks[last] = both;
         } else {
             push(emptyBlock().sortedWith(full));
         }
@@ -78,7 +92,9 @@ final class EventLog {
     private void push(EventBlock block) {
         if (blockCount == blocks.length) {
             blocks = Arrays.copyOf(blocks, 2 * blockCount + 2);
+            blockBytes += (long) (blocks.length - blockCount) * Integer.BYTES;
         }
+        blockBytes += block.heapBytes();
         blocks[blockCount++] = block;
     }
 
@@ -103,6 +119,7 @@ final class EventLog {
         EventLog copy = new EventLog(keepsOrder);
         copy.blocks = blockCount == 0 ? NO_BLOCKS : Arrays.copyOf(blocks, blockCount);
         copy.blockCount = blockCount;
+        copy.blockBytes = blockBytes - (long) (blocks.length - blockCount) * Integer.BYTES;
         copy.tail = frozenTail();
         copy.count = count;
         return copy;
@@ -176,10 +193,6 @@ final class EventLog {
     }
 
     long heapBytes() {
-        long bytes = OBJECT_BYTES + (long) blocks.length * Integer.BYTES;
-        for (EventBlock block : allBlocks()) {
-            bytes += block.heapBytes();
-        }
-        return bytes;
+        return OBJECT_BYTES + blockBytes + (tail == null ? 0 : tail.heapBytes());
     }
 }

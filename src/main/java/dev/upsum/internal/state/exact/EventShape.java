@@ -75,6 +75,7 @@ final class EventShape {
         return (fields & field) != 0;
     }
 
+    /** Fills a blank record. The flag of an id goes last, so that after a failure the record can be written again. */
     void write(byte[] records, int index, int residual, long millis, int nanos, boolean hasId, long idHash) {
         int at = index * recordBytes;
         switch (fields & TIME_64) {
@@ -90,8 +91,8 @@ final class EventShape {
             INTS.set(records, at + nanosAt, nanos);
         }
         if (hasId) {
-            records[at + idAt] = 1;
             LONGS.set(records, at + idAt + 1, idHash);
+            records[at + idAt] = 1;
         }
     }
 

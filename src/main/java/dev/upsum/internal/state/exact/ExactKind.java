@@ -2,7 +2,9 @@ package dev.upsum.internal.state.exact;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.state.SketchKind;
+import dev.upsum.internal.state.Event;
+import dev.upsum.internal.state.QuantileSketch;
+import dev.upsum.internal.table.RowFormat.Order;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,9 +17,17 @@ import org.jspecify.annotations.Nullable;
  * @param keepsIds whether events may carry an id
  * @param keepsOrder whether events carry nanoseconds, and equal instants keep their order of arrival
  */
-public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchKind {
+public record ExactKind(boolean keepsIds, boolean keepsOrder) implements QuantileSketch {
     /** The time of an event outside a time series. */
     public static final long UNTIMED = Long.MIN_VALUE;
+
+    static {
+        // A class whose initializer runs out of memory is lost for good, so that must not be left to a real add.
+        EventLog rehearsal = new EventLog(true);
+        for (int i = 0; i <= EventLog.TINY; i++) {
+            rehearsal.add(i, i, i, i, true, i);
+        }
+    }
 
     /** Receives events in the form that {@link #add} takes. */
     @FunctionalInterface
@@ -26,7 +36,7 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchK
     }
 
     /**
-     * Returns the state to keep.
+     * Returns the state to keep. If memory runs out, {@code sketch} holds what it held.
      *
      * @param residual a long value minus its rounded double
      */
@@ -44,6 +54,7 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchK
     }
 
     /** The values at ranks counted from 1, of a state that no longer changes. Later calls reuse the first one's work. */
+    @Override
     public double[] valuesAt(Object sketch, long[] ranks) {
         return ((EventLog) sketch).valuesAt(ranks);
     }
@@ -57,6 +68,43 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements SketchK
     public @Nullable Object between(Object sketch, long fromMillis, long toMillis) {
         EventLog part = ((EventLog) sketch).between(fromMillis, toMillis);
         return part.count() == 0 ? null : part;
+    }
+
+    @Override
+    public int eventWords() {
+        return Event.MILLIS + 1;
+    }
+
+    @Override
+    public Order
+            order() { // Its values have no stamps: at a range's edge, their order alone decides which of two was last.
+        return keepsOrder ? Order.STRICT : Order.ONE_STATE;
+    }
+
+    @Override
+    public Object add(@Nullable Object sketch, long[] event, int from) {
+        return add(
+                sketch,
+                Event.value(event, from),
+                Event.residual(event, from),
+                timeOf(event, from),
+                Event.nanos(event, from),
+                Event.has(event, from, Event.HAS_ID),
+                event[from + Event.ID]);
+    }
+
+    @Override
+    public boolean allocatesFor(@Nullable Object sketch, long[] event, int from) {
+        return !(sketch instanceof EventLog log
+                && log.hasRoomFor(
+                        Event.residual(event, from),
+                        timeOf(event, from),
+                        keepsOrder ? Event.nanos(event, from) : 0,
+                        keepsIds && Event.has(event, from, Event.HAS_ID)));
+    }
+
+    private static long timeOf(long[] event, int from) {
+        return Event.has(event, from, Event.UNTIMED) ? UNTIMED : event[from + Event.MILLIS];
     }
 
     @Override

@@ -30,11 +30,17 @@ final class ExplicitHashes {
             return null;
         }
         int at = set[floor] < hash ? floor + 1 : floor;
-        long[] target = size + 1 < set.length ? set : Arrays.copyOf(set, 1 + Math.min(limit, size + 4 + size / 4));
+        long[] target = withRoom(set, 1, limit);
         System.arraycopy(set, at, target, at + 1, size + 1 - at);
         target[at] = hash;
         target[0]++;
         return target;
+    }
+
+    /** Whether {@link #add} would return this very set. */
+    static boolean takesInPlace(long[] set, long hash, int limit) {
+        int size = size(set);
+        return (size < limit && size + 1 < set.length) || set[floor(set, size, hash)] == hash;
     }
 
     /** Where the last hash that is not above {@code hash} stands, or 1 if all are. */
@@ -48,22 +54,39 @@ final class ExplicitHashes {
         return low;
     }
 
-    /** May return {@code left}, but changes neither. */
-    static long[] union(long[] left, long[] right) {
-        int leftSize = size(left);
-        int rightSize = size(right);
-        long[] union = new long[1 + leftSize + rightSize];
-        int size = 0;
-        for (int l = 1, r = 1; l <= leftSize || r <= rightSize; ) {
-            long next = r > rightSize || (l <= leftSize && left[l] < right[r]) ? left[l++] : right[r++];
-            if (size == 0 || union[size] != next) {
-                union[++size] = next;
+    /**
+     * The set with the other's hashes in it, or null, with nothing changed, if that would be more than {@code limit}. It
+     * searches and moves in bulk, so that a small set does not pay for a walk over a large one.
+     */
+    static long @Nullable [] addAll(long[] set, long[] other, int limit) {
+        int size = size(set);
+        int missing = 0;
+        for (int i = size(other); i > 0; i--) {
+            missing += set[floor(set, size, other[i])] == other[i] ? 0 : 1;
+        }
+        if (size + missing > limit) {
+            return null;
+        }
+        long[] target = withRoom(set, missing, limit);
+        target[0] = (long) size + missing;
+        // From the top down, so that each hash moves once.
+        for (int i = size(other), unmoved = size; missing > 0; i--) {
+            long hash = other[i];
+            int floor = floor(target, unmoved, hash);
+            if (unmoved == 0 || target[floor] != hash) {
+                int at = unmoved > 0 && target[floor] < hash ? floor + 1 : floor;
+                System.arraycopy(target, at, target, at + missing, unmoved + 1 - at);
+                target[at + --missing] = hash;
+                unmoved = at - 1;
             }
         }
-        if (size == leftSize) {
-            return left;
-        }
-        union[0] = size;
-        return size == leftSize + rightSize ? union : copy(union);
+        return target;
+    }
+
+    private static long[] withRoom(long[] set, int more, int limit) {
+        int size = size(set);
+        return size + more < set.length
+                ? set
+                : Arrays.copyOf(set, 1 + Math.min(limit, size + Math.max(more, 4 + size / 4)));
     }
 }

@@ -2,8 +2,11 @@ package dev.upsum.internal.state.hll;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
-import dev.upsum.internal.state.SketchKind;
+import dev.upsum.internal.state.Event;
+import dev.upsum.internal.state.Sketch;
+import dev.upsum.internal.table.RowFormat.Order;
 import java.util.Arrays;
+import net.agkn.hll.util.BitVector;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A state is null with no ids, {@link ExplicitHashes} up to the explicit threshold, and {@link HllRegisters} past it.
  */
-public final class HllKind implements SketchKind {
+public final class HllKind implements Sketch {
     private final HllSettings settings;
     private final int explicitLimit;
     private final HllRegisters registers;
@@ -61,16 +64,24 @@ public final class HllKind implements SketchKind {
         return Murmur3.of(bytes, length);
     }
 
-    /** Returns the state to keep, which may be {@code sketch} itself. */
+    /** Returns the state to keep, which may be {@code sketch} itself. If memory runs out, that holds what it held. */
     public Object add(@Nullable Object sketch, long hash) {
         if (sketch instanceof long[] hashes) {
             long[] added = ExplicitHashes.add(hashes, hash, explicitLimit);
-            return added != null ? added : registers.add(addAll(registers.empty(), hashes), hash);
+            return added != null ? added : registers.add(registers.of(hashes), hash);
         }
         if (sketch != null) {
             return registers.add(sketch, hash);
         }
         return explicitLimit > 0 ? ExplicitHashes.of(hash) : registers.add(registers.empty(), hash);
+    }
+
+    /** Whether {@link #add} might allocate or return another object. If not, it cannot run out of memory. */
+    public boolean addAllocates(@Nullable Object sketch, long hash) {
+        if (sketch instanceof long[] hashes) {
+            return !ExplicitHashes.takesInPlace(hashes, hash, explicitLimit);
+        }
+        return sketch == null || !registers.takesInPlace(sketch, hash);
     }
 
     /**
@@ -102,6 +113,40 @@ public final class HllKind implements SketchKind {
     }
 
     @Override
+    public int eventWords() {
+        return Event.DETAIL + 1;
+    }
+
+    @Override
+    public Order order() {
+        return Order.SPLITTABLE;
+    }
+
+    @Override
+    public boolean mayBeAbsent() {
+        return true;
+    }
+
+    @Override
+    public @Nullable Object add(@Nullable Object sketch, long[] event, int from) {
+        return Event.has(event, from, Event.HAS_ID) ? add(sketch, event[from + Event.ID]) : sketch;
+    }
+
+    @Override
+    public boolean allocatesFor(@Nullable Object sketch, long[] event, int from) {
+        return Event.has(event, from, Event.HAS_ID) && addAllocates(sketch, event[from + Event.ID]);
+    }
+
+    @Override
+    public boolean mergesInPlace(Object into, Object from) {
+        if (into instanceof long[] set) {
+            return from instanceof long[] more
+                    && ExplicitHashes.size(set) + ExplicitHashes.size(more) <= Math.min(explicitLimit, set.length - 1);
+        }
+        return into instanceof BitVector;
+    }
+
+    @Override
     public Object copy(Object sketch) {
         return sketch instanceof long[] hashes ? ExplicitHashes.copy(hashes) : registers.copy(sketch);
     }
@@ -109,13 +154,13 @@ public final class HllKind implements SketchKind {
     @Override
     public Object merge(Object into, Object from) {
         if (into instanceof long[] left && from instanceof long[] right) {
-            long[] union = ExplicitHashes.union(left, right);
-            return ExplicitHashes.size(union) <= explicitLimit ? union : addAll(registers.empty(), union);
+            long[] union = ExplicitHashes.addAll(left, right, explicitLimit);
+            return union != null ? union : registers.addAll(registers.of(left), right);
         }
         if (into instanceof long[] hashes) {
-            return addAll(registers.copy(from), hashes);
+            return registers.addAll(registers.copy(from), hashes);
         }
-        return from instanceof long[] hashes ? addAll(into, hashes) : registers.merge(into, from);
+        return from instanceof long[] hashes ? registers.addAll(into, hashes) : registers.merge(into, from);
     }
 
     @Override
@@ -145,14 +190,6 @@ public final class HllKind implements SketchKind {
             throw ByteInput.damaged(count + " events cannot have " + leastIds + " distinct ids");
         }
         return sketch;
-    }
-
-    private Object addAll(Object into, long[] hashes) {
-        Object state = into;
-        for (int i = 1; i <= ExplicitHashes.size(hashes); i++) {
-            state = registers.add(state, hashes[i]);
-        }
-        return state;
     }
 
     @Override

@@ -135,12 +135,39 @@ class BinsKindTest {
         double[] values = latencies(5_000);
         System.arraycopy(new double[] {0, -3, 1e300, Double.MIN_VALUE}, 0, values, 0, 4);
         Object sketch = sketchOf(KIND, values);
-        assertThat(Allocations.onceWarm(() -> {
+        assertThat(Allocations.onceWarm(50, () -> {
                     for (double value : values) {
                         KIND.add(sketch, value);
                     }
                 }))
                 .isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {5, 100})
+    void aSmallSketchTakesInALargeOneAsCheaplyAsTheOtherWayRound(int smallEvents) {
+        BinsKind fine = new BinsKind(1e-6);
+        Object small = sketchOf(fine, latencies(smallEvents));
+        Object large = sketchOf(fine, scattered(100_000));
+        Object[] merged = new Object[2];
+
+        long largeFirst = Allocations.of(() -> merged[0] = fine.merge(fine.copy(large), small));
+        long smallFirst = Allocations.of(() -> merged[1] = fine.merge(fine.copy(small), large));
+
+        assertThat(smallFirst).isLessThan(largeFirst * 3 / 2);
+        assertThat(fine.same(merged[0], merged[1])).isTrue();
+    }
+
+    @Test
+    void reportedBytesFollowEveryKindOfGrowth() {
+        Object sketch = sketchOf(KIND, latencies(100));
+        for (double[] values : List.of(latencies(100_000), scattered(30), scattered(3_000), scattered(50_000))) {
+            for (double value : values) {
+                sketch = KIND.add(sketch, value);
+            }
+            assertThat(KIND.heapBytes(sketch)).isCloseTo(sizeOf(sketch), withinPercentage(5));
+            assertThat(KIND.heapBytes(KIND.copy(sketch))).isEqualTo(KIND.heapBytes(sketch));
+        }
     }
 
     @Test
@@ -183,6 +210,13 @@ class BinsKindTest {
                 .toArray();
     }
 
+    private static double[] scattered(int events) {
+        Random random = new Random(7);
+        return DoubleStream.generate(() -> Math.scalb(random.nextDouble(-1, 1), random.nextInt(-1000, 1000)))
+                .limit(events)
+                .toArray();
+    }
+
     private static Object sketchOf(BinsKind kind, double... values) {
         Object sketch = null;
         for (double value : values) {
@@ -203,7 +237,9 @@ class BinsKindTest {
         return out.toByteArray();
     }
 
+    /** Leaves out what all sketches share. */
     private static long sizeOf(Object root) {
-        return GraphLayout.parseInstance(root).totalSize();
+        return GraphLayout.parseInstance(root, Outliers.NONE).totalSize()
+                - GraphLayout.parseInstance(Outliers.NONE).totalSize();
     }
 }

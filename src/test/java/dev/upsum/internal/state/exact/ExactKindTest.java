@@ -2,7 +2,9 @@ package dev.upsum.internal.state.exact;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.upsum.Allocations;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import java.util.ArrayList;
@@ -16,6 +18,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.openjdk.jol.info.GraphLayout;
 
 class ExactKindTest {
     private static final ExactKind PLAIN = new ExactKind(false, false);
@@ -131,6 +134,19 @@ class ExactKindTest {
         }
 
         assertThat(PLAIN.heapBytes(all)).isLessThan(20_000 * 10);
+    }
+
+    @Test
+    void reportedBytesFollowAddsMergesAndCutsWithoutAWalk() {
+        Random random = new Random(5);
+        Object added = addAll(null, events(random, 50_000, 1_000));
+        Object merged = FULL.merge(FULL.copy(added), addAll(null, events(random, 30_000, 1_000)));
+
+        for (Object state : List.of(added, FULL.copy(added), merged, FULL.between(merged, 0, 500))) {
+            assertThat(FULL.heapBytes(state))
+                    .isCloseTo(GraphLayout.parseInstance(state).totalSize(), withinPercentage(1));
+            assertThat(Allocations.onceWarm(50, () -> FULL.heapBytes(state))).isZero();
+        }
     }
 
     @Test

@@ -260,7 +260,7 @@ class HllKindTest {
     @ValueSource(ints = {10, 160, 20_000})
     void knownIdsAllocateNothing(int ids) {
         Object sketch = sketchOf(DEFAULT, ids);
-        assertThat(Allocations.onceWarm(() -> {
+        assertThat(Allocations.onceWarm(50, () -> {
                     for (int id = 0; id < ids; id++) {
                         DEFAULT.add(sketch, HllKind.hashLong(id));
                     }
@@ -268,11 +268,47 @@ class HllKindTest {
                 .isZero();
     }
 
+    @ParameterizedTest
+    @CsvSource({"-1, 10000", "-1, 100000", "0, 5000", "0, 100000", "8192, 8000"})
+    void aTotalOfManySmallSketchesCostsInProportionToThem(int expthresh, int ids) {
+        HllKind large = new HllKind(17, 5, expthresh, true);
+        Object[] parts = IntStream.range(0, 100_000)
+                .mapToObj(key -> large.add(null, HllKind.hashLong(key % ids)))
+                .toArray();
+        Object[] total = {large.copy(parts[0])};
+
+        long allocated = Allocations.of(() -> {
+            for (Object part : parts) {
+                total[0] = large.merge(total[0], part);
+            }
+        });
+
+        assertThat(allocated).isLessThan(16L * parts.length);
+        assertThat(large.toHllBytes(total[0])).isEqualTo(large.toHllBytes(sketchOf(large, ids)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"11, -1", "11, 0", "11, 1", "11, 2", "11, 16", "4, 0", "6, 0"})
+    void itIsKnownBeforehandWhetherAnAddAllocates(int log2m, int expthresh) {
+        HllKind kind = new HllKind(log2m, 5, expthresh, true);
+        Random random = new Random(8);
+        Object sketch = null;
+        for (int i = 0; i < 2_000; i++) {
+            long hash = i % 50 == 49 ? 0 : HllKind.hashInt(random.nextInt(i / 2 + 1));
+            boolean foretold = kind.addAllocates(sketch, hash);
+            Object next = kind.add(sketch, hash);
+
+            assertThat(foretold).isEqualTo(next != sketch);
+            assertThat(kind.addAllocates(next, hash)).isFalse();
+            sketch = i % 7 == 0 ? kind.copy(next) : next;
+        }
+    }
+
     @Test
     void hashingTextAllocatesNothing() {
         CharSequence[] ids = {"user-000123", "流式统计", CharBuffer.wrap("a😀b".repeat(20)), ""};
         Object sketch = sketchOf(DEFAULT, 1_000);
-        assertThat(Allocations.onceWarm(() -> {
+        assertThat(Allocations.onceWarm(50, () -> {
                     for (int i = 0; i < 10_000; i++) {
                         DEFAULT.add(sketch, HllKind.hashText(ids[i & 3]));
                     }

@@ -1,0 +1,104 @@
+package dev.upsum.internal.engine;
+
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.RowFormat;
+import dev.upsum.internal.table.Table;
+import java.util.List;
+import java.util.Objects;
+
+/** One merge of a snapshot's rows into an engine. Whatever could refuse it is checked before the first row changes. */
+final class Merger<K> {
+    private final Engine<K, ?> engine;
+    private final List<K> keys;
+    private final List<Row> states;
+    private final Row overflow;
+    private final KeyType<K> keyType;
+    private final RowFormat format;
+    private long unspentValues;
+
+    Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
+        this.engine = engine;
+        this.keys = partial.keys();
+        this.states = partial.states();
+        this.overflow = partial.overflow();
+        this.keyType = engine.keyType;
+        this.format = engine.type.format;
+    }
+
+    void merge() {
+        if (format.runsUserCode()) {
+            engine.store.pause(() -> {
+                rehearseCombines();
+                mergeChecked();
+            });
+            return;
+        }
+        engine.retention.expire();
+        // The keys have been compared with each other already, on their way into the snapshot.
+        for (int i = 0; keyType.hasObject() && i < keys.size(); i++) {
+            K key = keys.get(i);
+            if (KeyRehearsal.isNeededFor(Objects.requireNonNull(keyType.object(key)))) {
+                boolean unused = holds(key);
+            }
+        }
+        // What was offered before comes before.
+        engine.reader.settleAll();
+        mergeChecked();
+    }
+
+    /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
+    private void rehearseCombines() {
+        Table table = engine.store.untimed();
+        Row folded = Objects.requireNonNullElseGet(engine.reader.readOverflow(table), format::newRow);
+        long room = engine.store.keys.room();
+        for (int i = 0; i < keys.size(); i++) {
+            K key = keys.get(i);
+            Row held = engine.reader.read(table, keyType.word(key), keyType.object(key), true, false);
+            if (held == null) {
+                held = room-- > 0 || engine.options.rejects() ? format.newRow() : folded;
+            }
+            format.merge(held, states.get(i));
+        }
+        format.merge(folded, overflow);
+    }
+
+    private void mergeChecked() {
+        long events = overflow.count();
+        for (int i = 0; engine.values.isBounded() && i < keys.size(); i++) {
+            events += isLate(keys.get(i)) ? 0 : states.get(i).count();
+        }
+        engine.values.reserve(events);
+        unspentValues = events;
+        try {
+            engine.withRoomFor(keys.size(), this::countNewKeys, "snapshot", this::apply);
+        } finally {
+            engine.values.release(unspentValues);
+        }
+    }
+
+    private long countNewKeys() {
+        return keys.stream().filter(key -> !holds(key) && !isLate(key)).count();
+    }
+
+    private boolean holds(K key) {
+        return engine.holds(keyType.word(key), keyType.object(key), engine.millisOf(key));
+    }
+
+    private boolean isLate(K key) {
+        return engine.retention.isLate(engine.millisOf(key));
+    }
+
+    private void apply() {
+        for (int i = 0; i < keys.size(); i++) {
+            K key = keys.get(i);
+            Row state = states.get(i);
+            if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
+                unspentValues -= state.count();
+            }
+        }
+        engine.writer.mergeOverflow(overflow);
+        unspentValues -= overflow.count();
+    }
+}

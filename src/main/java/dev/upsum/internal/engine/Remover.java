@@ -1,0 +1,94 @@
+package dev.upsum.internal.engine;
+
+import dev.upsum.internal.table.Headroom;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Segment;
+import dev.upsum.internal.table.Table;
+import dev.upsum.internal.table.TableSettings;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes keys out of an aggregator, and gives back the memory of rows that are no longer live. Thread-safe. */
+final class Remover {
+    private final RowStore store;
+    private final TableSettings settings;
+
+    Remover(RowStore store) {
+        this.store = store;
+        this.settings = store.settings;
+    }
+
+    /** Takes a key from every table, or if that fails from none. Returns all its events. */
+    Row remove(long word, @Nullable Object key) {
+        Row all = settings.format().newRow();
+        Table untimed = store.untimed();
+        if (untimed.isNarrow()) {
+            store.pause(() -> removeFrom(store.timeline().all(), word, key, all));
+        } else {
+            store.withoutHandles(() -> {
+                settings.shards()[settings.shardOf(settings.hash(word))].hold(() -> {
+                    Headroom.forEvent();
+                    removeFrom(List.of(store.untimed()), word, key, all);
+                });
+            });
+        }
+        return all;
+    }
+
+    private record Place(Table table, int shard, Segment segment, int row) {}
+
+    private void removeFrom(List<Table> tables, long word, @Nullable Object key, Row all) {
+        long hash = settings.hash(word);
+        List<Place> places = new ArrayList<>();
+        for (Table table : tables) {
+            int shard = table.shardOf(hash);
+            Segment segment = table.segment(shard);
+            int row = segment == null ? Segment.ABSENT : segment.find(hash, word, key);
+            if (segment != null && segment.isLive(row)) {
+                places.add(new Place(table, shard, segment, row));
+                settings.format().absorb(all, segment.peek(row));
+            }
+        }
+        for (int i = 0; i < places.size(); i++) {
+            places.get(i).segment.remove(places.get(i).row);
+        }
+        store.keys.release(places.size());
+        try {
+            places.forEach(this::tidy);
+            if (tables.size() > 1) {
+                store.timeline().tidy();
+            }
+        } catch (OutOfMemoryError | StackOverflowError | RuntimeException noRoomOrFromAKey) {
+            // The caller must get what was removed. The next removal or drain gives the memory back.
+        }
+    }
+
+    private void tidy(Place place) {
+        if (place.table.start != Table.UNTIMED && place.table.isEmpty()) {
+            store.timeline().drop(place.table);
+        } else {
+            shrinkIfSparse(place.table, place.shard);
+        }
+    }
+
+    private static void shrinkIfSparse(Table table, int shard) {
+        Segment segment = table.segment(shard);
+        if (segment != null && segment.isSparse()) {
+            table.replace(shard, table.subset(shard, row -> true));
+        }
+    }
+
+    /** Follows a value that the user's aggregate refused, which may have left its key a row with no events. */
+    void shrinkAfterRefusal(long word) {
+        int shard = settings.shardOf(settings.hash(word));
+        Segment segment = store.untimed().segment(shard);
+        if (segment != null && segment.isSparse()) {
+            store.withoutHandles(() -> {
+                settings.shards()[shard].hold(() -> {
+                    shrinkIfSparse(store.untimed(), shard);
+                });
+            });
+        }
+    }
+}

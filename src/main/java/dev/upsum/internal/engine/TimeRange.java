@@ -1,0 +1,147 @@
+package dev.upsum.internal.engine;
+
+import dev.upsum.internal.snapshot.Grouping;
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.snapshot.RowCollector;
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.state.Layout;
+import dev.upsum.internal.state.StateType;
+import dev.upsum.internal.state.exact.ExactKind;
+import dev.upsum.internal.state.exact.ExactRanges;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.RowFormat;
+import dev.upsum.internal.table.Table;
+import dev.upsum.internal.table.TableSettings;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** One query over a range of a time series. Writers wait for no more than the copy of one row, or of one segment for a ranking. */
+public final class TimeRange<V> {
+    private static final int MOST_POINTS = 1_000_000;
+
+    private final StateType<V> type;
+    private final RowFormat format;
+    private final RowReader reader;
+    private final Boundaries buckets;
+    private final Timeline timeline;
+    private final boolean hasSubRows;
+
+    /** Null unless the states keep every event with its time. */
+    private final @Nullable Layout exact;
+
+    private final long from;
+    private final long to;
+
+    public TimeRange(Engine<?, V> engine, Instant from, Instant to) {
+        if (to.isBefore(from)) {
+            throw new IllegalArgumentException(
+                    "a range must not end before it starts, but was from " + from + " to " + to + "; swap them");
+        }
+        engine.retention.expire();
+        this.type = engine.type;
+        this.format = type.format;
+        this.reader = engine.reader;
+        this.buckets = Objects.requireNonNull(engine.options.buckets());
+        this.hasSubRows = reader.settle();
+        this.timeline = engine.store.timeline();
+        this.exact = format instanceof Layout layout && layout.find(ExactKind.class) != null ? layout : null;
+        this.from = edge(from, exact != null);
+        this.to = edge(to, exact != null);
+    }
+
+    /** An event's time was rounded down, and so is an edge that is compared with it. A bucket's start is exact. */
+    private static long edge(Instant time, boolean exact) {
+        long millis = Boundaries.clampedMillis(time);
+        boolean between = Boundaries.nanosOfMilli(time) != 0 && Math.abs(millis) != Boundaries.MAX_MILLIS;
+        return between && !exact ? millis + 1 : millis;
+    }
+
+    public V get(Object key) {
+        return type.finish(read(TableSettings.wordOf(key), key, from, to));
+    }
+
+    private Row read(long word, Object key, long start, long end) {
+        Row all = format.newRow();
+        for (Table table : tables(start, end)) {
+            Row state = reader.read(table, word, key, true, hasSubRows);
+            if (state != null) {
+                format.merge(all, clipped(state, table, start, end));
+            }
+        }
+        return all;
+    }
+
+    public NavigableMap<Instant, V> series(Object key, Boundaries step) {
+        long word = TableSettings.wordOf(key);
+        if ((to - from) / step.widthMillis() > MOST_POINTS) {
+            throw tooManyPoints(step);
+        }
+        NavigableMap<Instant, V> series = new TreeMap<>();
+        V empty = type.empty();
+        Span first = buckets.spanOf(from);
+        for (long start = exact != null || first.start() == from ? from : first.end(); start < to; ) {
+            Span point = step.spanOf(start);
+            if (buckets.spanOf(point.start()).start() != point.start()
+                    || buckets.spanOf(point.end()).start() != point.end()) {
+                throw new IllegalArgumentException(
+                        "a step of [" + step.label() + "] would split a bucket of [" + buckets.label()
+                                + "]; choose a whole number of buckets that starts where one does (a Duration counts from the epoch)");
+            }
+            if (series.size() == MOST_POINTS) {
+                throw tooManyPoints(step);
+            }
+            Row state = read(word, key, start, Math.min(point.end(), to));
+            series.put(Instant.ofEpochMilli(point.start()), state.count() == 0 ? empty : type.finish(state));
+            start = point.end();
+        }
+        return Collections.unmodifiableNavigableMap(series);
+    }
+
+    private IllegalArgumentException tooManyPoints(Boundaries step) {
+        return new IllegalArgumentException("a series has a limit of " + MOST_POINTS
+                + " points, but this range has about " + (to - from) / step.widthMillis() + " of [" + step.label()
+                + "]; shorten it, or pass a coarser step");
+    }
+
+    /** Each key's events over the range. */
+    public <K> SnapshotRows<K> byKey() {
+        if (hasSubRows) {
+            reader.settleAll();
+        }
+        Grouping<K> byKey = new Grouping<>(format);
+        Row overflow = format.newRow();
+        for (Table table : tables(from, to)) {
+            RowCollector copies = new RowCollector(format);
+            reader.copy(table, true, copies);
+            SnapshotRows<K> rows = copies.toRows(new KeyType.Any<>());
+            for (int i = 0; i < rows.keys().size(); i++) {
+                byKey.add(rows.keys().get(i), clipped(rows.states().get(i), table, from, to));
+            }
+            format.merge(overflow, clipped(rows.overflow(), table, from, to));
+        }
+        Row untimed = from == -Boundaries.MAX_MILLIS && from < to ? reader.readOverflow(timeline.untimed) : null;
+        if (untimed != null) {
+            format.merge(overflow, untimed);
+        }
+        return byKey.toRows(overflow);
+    }
+
+    private Collection<Table> tables(long start, long end) {
+        return timeline.startingIn(exact != null ? buckets.spanOf(start).start() : start, end);
+    }
+
+    /** The part of a bucket's exact values that is in a range. Merged values may have times outside their bucket. */
+    private Row clipped(Row state, Table table, long start, long end) {
+        if (exact == null || (start <= table.start && table.end <= end)) {
+            return state;
+        }
+        // Those count as at the bucket's nearer edge, so that adjacent ranges still share none and miss none.
+        return ExactRanges.between(
+                exact, state, start <= table.start ? Long.MIN_VALUE : start, end >= table.end ? Long.MAX_VALUE : end);
+    }
+}

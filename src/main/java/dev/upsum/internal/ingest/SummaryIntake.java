@@ -1,0 +1,122 @@
+package dev.upsum.internal.ingest;
+
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.ValueBudget;
+import dev.upsum.internal.state.Event;
+import dev.upsum.internal.state.Values;
+import java.time.InstantSource;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Checks and times the offers of an aggregator of summaries, for long keys, object keys and time series alike. Thread-safe. */
+public final class SummaryIntake {
+    /** The time of an event that brings none. */
+    public static final long NOW = Long.MIN_VALUE;
+
+    public final EventRules rules;
+
+    final Engine<?, ?> engine;
+    final Intake intake;
+
+    /** Whether an event is a value and no more, and needs no room of its own. */
+    private final boolean isBare;
+
+    private final ValueBudget values;
+
+    /** Null unless it is a time series. */
+    private final @Nullable InstantSource clock;
+
+    public SummaryIntake(Engine<?, ?> engine, EventRules rules) {
+        this.engine = engine;
+        this.rules = rules;
+        this.intake = new Intake(engine, rules);
+        this.values = engine.values;
+        this.isBare = rules.words() == Event.VALUE + 1;
+        this.clock = engine.options.buckets() == null ? null : engine.options.clock();
+    }
+
+    public boolean isTimed() {
+        return clock != null;
+    }
+
+    /** Where a long key's offer looks first. */
+    public @Nullable Lane[] ownedLanes() {
+        return isBare ? intake.owned : Lane.NO_OWNERS;
+    }
+
+    public void offer(
+            long word, @Nullable Object key, double value, boolean hasId, long idHash, long millis, int nanos) {
+        if (rules.accepts(value)) {
+            record(word, key, Values.wholeOf(value), Values.normalized(value), hasId, idHash, millis, nanos);
+        } else {
+            engine.countSkipped(1);
+        }
+    }
+
+    public void offer(long word, @Nullable Object key, long value, boolean hasId, long idHash, long millis, int nanos) {
+        record(word, key, value, (double) value, hasId, idHash, millis, nanos);
+    }
+
+    public void offerAll(long[] keys, double[] values, int from, int to) {
+        new BulkOffer(this, keys, null, values, from, to).run();
+    }
+
+    public void offerAll(Object[] keys, double[] values, int from, int to) {
+        new BulkOffer(this, BulkOffer.NO_LONGS, Objects.requireNonNull(keys, "keys"), values, from, to).run();
+    }
+
+    /** Records a checked event, whose value is a {@link Values} pair. */
+    private void record(
+            long word,
+            @Nullable Object key,
+            long whole,
+            double value,
+            boolean hasId,
+            long idHash,
+            long millis,
+            int nanos) {
+        long time = millis == NOW ? now() : millis;
+        if (isBare && tryShare(word, key, whole, value, time, millis == NOW)) {
+            return;
+        }
+        int detail = Event.detail(hasId, nanos) | (millis == NOW && clock != null ? Intake.IS_NOW : 0);
+        if (values.isBounded()) {
+            recordExactValue(word, key, whole, value, idHash, time, detail);
+        } else {
+            intake.record(word, key, whole, value, idHash, time, detail);
+        }
+    }
+
+    private boolean tryShare(long word, @Nullable Object key, long whole, double value, long time, boolean isNow) {
+        if (key == null) {
+            return intake.tryShare(word, whole, value);
+        }
+        return clock == null
+                ? intake.tryShare(word, key, whole, value)
+                : intake.tryShare(word, key, whole, value, time, isNow);
+    }
+
+    private void recordExactValue(
+            long word, @Nullable Object key, long whole, double value, long idHash, long time, int detail) {
+        if (!values.tryReserve(1)) {
+            // Expired buckets may still hold the room, and a late event needs none.
+            engine.retention.expire();
+            if (engine.retention.isLate(time)) {
+                engine.retention.countExpired(1);
+                return;
+            }
+            values.reserve(1);
+        }
+        boolean held = false;
+        try {
+            held = intake.record(word, key, whole, value, idHash, time, detail);
+        } finally {
+            values.release(held ? 0 : 1);
+        }
+    }
+
+    /** The time that picks an event's bucket. */
+    long now() {
+        return clock == null ? 0 : clock.millis();
+    }
+}

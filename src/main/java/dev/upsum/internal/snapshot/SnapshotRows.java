@@ -1,0 +1,29 @@
+package dev.upsum.internal.snapshot;
+
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.RowFormat;
+import java.util.List;
+
+/**
+ * What a snapshot holds. The states are shared between snapshots, so nobody may change them.
+ *
+ * @param keys distinct, and in step with the states
+ * @param states each with events
+ */
+public record SnapshotRows<K>(List<K> keys, List<Row> states, Row overflow) {
+    public static <K> SnapshotRows<K> empty(RowFormat format) {
+        return new SnapshotRows<>(List.of(), List.of(), format.newRow());
+    }
+
+    /** All states in order, and then the overflow. */
+    public Row total(RowFormat format) {
+        Row total = format.newRow();
+        if (states instanceof RowCollector.States flat) {
+            flat.mergeInto(total);
+        } else {
+            states.forEach(state -> format.merge(total, state));
+        }
+        format.merge(total, overflow);
+        return total;
+    }
+}

@@ -1,0 +1,56 @@
+package dev.upsum.internal.state;
+
+/**
+ * The one form of an event: a run of words, in a lane or in a scratch array. It has only as many of them as its statistics
+ * read.
+ */
+public final class Event {
+    /** These two are the value, as a {@link Values} pair. */
+    public static final int WHOLE = 0;
+
+    public static final int VALUE = 1;
+
+    /** The hash to count among the distinct ids. */
+    public static final int ID = 2;
+
+    /** The flags below, and above them the nanoseconds of the millisecond. */
+    public static final int DETAIL = 3;
+
+    public static final int MILLIS = 4;
+
+    /** See {@link Latest}. */
+    public static final int STAMP = 5;
+
+    public static final int HAS_ID = 1;
+
+    /** It is not of a time series, so its time is merely the clock's at the call. */
+    public static final int UNTIMED = 2;
+
+    /** It may be overtaken by the events of other threads on its way to the row, and the clock can tell their order. */
+    public static final int STRIPED = 4;
+
+    private static final int NANOS_SHIFT = 3;
+
+    private Event() {}
+
+    public static int detail(boolean hasId, int nanosOfMilli) {
+        return nanosOfMilli << NANOS_SHIFT | (hasId ? HAS_ID : 0);
+    }
+
+    public static double value(long[] event, int from) {
+        return Double.longBitsToDouble(event[from + VALUE]);
+    }
+
+    /** What the value's double lacks of a whole number past 2^53. */
+    public static int residual(long[] event, int from) {
+        return Values.residual(event[from + WHOLE], value(event, from));
+    }
+
+    public static boolean has(long[] event, int from, int flag) {
+        return (event[from + DETAIL] & flag) != 0;
+    }
+
+    public static int nanos(long[] event, int from) {
+        return (int) event[from + DETAIL] >>> NANOS_SHIFT;
+    }
+}

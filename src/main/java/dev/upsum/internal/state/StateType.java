@@ -1,0 +1,35 @@
+package dev.upsum.internal.state;
+
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.RowFormat;
+
+/** A kind of state and its final function: all that snapshots and the engine know of summaries and custom aggregates. */
+public abstract class StateType<V> {
+    public final RowFormat format;
+
+    /** The statistics or the aggregate, as the user named them. States mix only when these match. */
+    public final Object settings;
+
+    protected StateType(RowFormat format, Object settings) {
+        this.format = format;
+        this.settings = settings;
+    }
+
+    /** The result of a state that nobody changes any more. */
+    public abstract V finish(Row state);
+
+    public final V empty() {
+        return finish(format.newRow());
+    }
+
+    public boolean matches(StateType<?> other) {
+        return settings.equals(other.settings);
+    }
+
+    public final void requireMatch(StateType<?> other) {
+        if (!matches(other)) {
+            throw new IllegalArgumentException("cannot merge [" + other.settings + "] into [" + settings
+                    + "]; build both aggregators with the same settings");
+        }
+    }
+}

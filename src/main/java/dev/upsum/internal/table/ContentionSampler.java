@@ -1,0 +1,46 @@
+package dev.upsum.internal.table;
+
+/** Tells when a shard is written so often, and so seldom read by its writers, that they would gain from lanes. */
+public final class ContentionSampler {
+    private static final long WINDOW_NANOS = 200_000_000;
+    private static final int WRITES_PER_READ = 64;
+    private static final int WRITER_SAMPLE_MASK = 63;
+
+    private final int windowWrites;
+    private final boolean needsTwoWriters;
+
+    public ContentionSampler(int windowWrites, boolean needsTwoWriters) {
+        this.windowWrites = windowWrites;
+        this.needsTwoWriters = needsTwoWriters;
+    }
+
+    /** The caller holds the shard. A thread that only reads must not keep the writers contending. */
+    public static void noteRead(Shard shard) {
+        if ((int) Thread.currentThread().getId() == shard.lastWriter) {
+            shard.reads = Math.min(shard.reads + 1, Short.MAX_VALUE);
+        }
+    }
+
+    /** The caller holds the shard. True at the end of a busy window. */
+    public boolean noteWrite(Shard shard) {
+        return (shard.writes++ & WRITER_SAMPLE_MASK) == 0 && sample(shard);
+    }
+
+    private boolean sample(Shard shard) {
+        int writer = (int) Thread.currentThread().getId();
+        boolean starts = shard.writes == 1;
+        shard.sawTwoWriters = !starts && (shard.sawTwoWriters || writer != shard.lastWriter);
+        shard.lastWriter = writer;
+        if (starts) {
+            shard.windowStart = System.nanoTime();
+            shard.reads = 0;
+        }
+        if (shard.writes <= windowWrites) {
+            return false;
+        }
+        shard.writes = 0;
+        return shard.reads * WRITES_PER_READ <= windowWrites
+                && (shard.sawTwoWriters || !needsTwoWriters)
+                && System.nanoTime() - shard.windowStart < WINDOW_NANOS;
+    }
+}
