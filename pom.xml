@@ -423,6 +423,10 @@
                 <excludes>
                   <exclude>dev.upsum.internal</exclude>
                 </excludes>
+                <!-- The baseline's hidden classes implement internal types that may be gone. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <ignoreMissingClassesByRegularExpression>dev\.upsum\.internal\..*</ignoreMissingClassesByRegularExpression>
+                </ignoreMissingClassesByRegularExpressions>
                 <!-- A public method that comes from a package-private class is seen only as its bridge. -->
                 <includeSynthetic>true</includeSynthetic>
                 <postAnalysisScript>${project.basedir}/scripts/api-exceptions.groovy</postAnalysisScript>

@@ -11,4 +11,7 @@ jApiClasses.findAll { it.superclass.oldSuperclassName.orElse(null) == 'dev.upsum
     }
 }
 
+// Records inside an interface are public by rule, but these interfaces were package-private, which hid them.
+jApiClasses.removeIf { it.fullyQualifiedName ==~ /dev\.upsum\.(KeyForm|KeyShape|StateForm)\$.*/ }
+
 return jApiClasses
