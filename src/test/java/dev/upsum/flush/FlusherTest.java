@@ -191,7 +191,7 @@ class FlusherTest {
         counts.increment(keys[0]);
         try (Flusher<String, Summary> flusher = manual(sink).every(SOON).start()) {
             await(() -> !sink.tried.isEmpty());
-            for (int i = 11; i < 10_000_000; i++) {
+            for (int i = 1; i < 10_000_000; i++) {
                 counts.increment(keys[i % 10]);
             }
             assertThat(counts.stats().bytes())
