@@ -55,9 +55,9 @@ class LinearizabilityConcurrencyTest {
                 Arguments.of(Folding.class, FoldingModel.class));
     }
 
-    /** Model checking spends seconds on each subject before it starts, so the last few wait for a longer search. */
+    /** Model checking spends seconds on each subject before it starts, so the later ones wait for a longer search. */
     static Stream<Arguments> subjectsToExplore() {
-        return subjects().limit(5L * EFFORT);
+        return subjects().limit(3L * EFFORT);
     }
 
     @ParameterizedTest

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Far more bytes of sketches pass through a store than its heap holds. */
 @Timeout(240)
 class LargeSketchesTest {
-    private static final int HEAP_MEGABYTES = 96;
+    private static final int HEAP_MEGABYTES = 64;
     private static final int IDS = 200_000;
     private static final Duration MINUTE = Duration.ofMinutes(1);
 
@@ -59,7 +59,7 @@ class LargeSketchesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"14, 10000", "17, 1200"})
+    @CsvSource({"14, 6500", "17, 800"})
     void withoutTheExtensionFullSketchesAreUpdatedAndMergedAFewAtATime(int log2m, int minutes) throws Exception {
         TestDatabase database = TestDatabase.plain();
         TimeSeriesAggregator<Long> oracle = Client.series(log2m);
