@@ -2,11 +2,16 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.upsum.internal.ingest.LaneWatch;
 import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -20,6 +25,7 @@ class CustomAggregatorConcurrencyTest {
     private static final class Total implements Aggregate<Integer, long[], Long> {
         volatile boolean combineFails;
         volatile Runnable inAdd = () -> {};
+        final LongAdder combines = new LongAdder();
 
         @Override
         public long[] create() {
@@ -41,6 +47,7 @@ class CustomAggregatorConcurrencyTest {
             if (combineFails) {
                 throw new UnsupportedOperationException();
             }
+            combines.increment();
             into[0] += from[0];
             return into;
         }
@@ -146,5 +153,56 @@ class CustomAggregatorConcurrencyTest {
 
         assertThat(Inside.watch(aggregator).look()).contains(Seen.SUB_ROWS);
         assertThat(aggregator.drain().total()).isEqualTo(20L * OFFERS);
+    }
+
+    @Test
+    void theStatesOfAHotKeyDoNotPileUpWhileOtherKeysAreRemoved() {
+        Total total = new Total();
+        CustomAggregator<String, Integer, Long> aggregator =
+                Way.SHARED.on(Aggregator.builder()).buildCustom(total);
+        LaneWatch watch = Inside.watch(aggregator);
+        for (int round = 0; round < 500; round++) {
+            IntStream.range(0, 5).forEach(i -> aggregator.offer("hot", 1));
+            watch.look();
+            aggregator.offer("passing", 1);
+            aggregator.remove("passing");
+        }
+        total.combines.reset();
+
+        assertThat(aggregator.get("hot")).isEqualTo(2_500);
+        assertThat(total.combines.sum()).isLessThan(10);
+        assertThat(watch.look()).contains(Seen.SUB_ROWS);
+    }
+
+    @Test
+    @SuppressWarnings("ThreadPriorityCheck")
+    void interruptedVirtualThreadsAllGetTheirTurnAndStayInterrupted() throws Exception {
+        assumeTrue(Runtime.version().feature() >= 21, "virtual threads need JDK 21");
+        Total total = new Total();
+        AtomicBoolean first = new AtomicBoolean(true);
+        total.inAdd = () -> {
+            if (first.getAndSet(false)) {
+                // Long enough for the others to queue up behind it.
+                long end = System.nanoTime() + 200_000_000;
+                Race.until(() -> System.nanoTime() - end > 0, Thread::yield);
+            }
+        };
+        CustomAggregator<String, Integer, Long> aggregator =
+                Aggregator.builder().buildCustom(total);
+        ExecutorService threads = (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        LongAdder stillInterrupted = new LongAdder();
+        for (int i = 0; i < 2_000; i++) {
+            threads.execute(() -> {
+                Thread.currentThread().interrupt();
+                IntStream.range(0, 500).forEach(offer -> aggregator.offer("k", 1));
+                stillInterrupted.add(Thread.interrupted() ? 1 : 0);
+            });
+        }
+        threads.shutdown();
+
+        assertThat(threads.awaitTermination(60, TimeUnit.SECONDS)).isTrue();
+        assertThat(aggregator.get("k")).isEqualTo(2_000 * 500);
+        assertThat(stillInterrupted.sum()).isEqualTo(2_000);
     }
 }

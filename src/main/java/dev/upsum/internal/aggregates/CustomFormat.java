@@ -20,7 +20,7 @@ public final class CustomFormat<T, S> extends RowFormat {
     private final Aggregate<T, S, ?> aggregate;
     private final boolean commutative;
 
-    /** States that are yet to be combined, in order.  */
+    /** States that are yet to be combined, in order. */
     private record Parts(List<@Nullable Object> states) {}
 
     CustomFormat(Aggregate<T, S, ?> aggregate) {

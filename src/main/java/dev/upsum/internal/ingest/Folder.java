@@ -109,6 +109,8 @@ final class Folder {
         review(1, row == SubRows.ABSENT ? 0 : 1);
         if (row == SubRows.ABSENT) {
             missed(handle);
+            // This value still goes to the row, and so combines the parts that earlier sub-rows left there.
+            return false;
         }
         return subRows.tryAdd(handle, SubRows.NO_EVENT, 0, value);
     }

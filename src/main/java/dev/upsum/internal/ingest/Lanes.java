@@ -6,6 +6,7 @@ import dev.upsum.internal.engine.EventWriter;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.RowStore;
 import dev.upsum.internal.engine.Tuning;
+import dev.upsum.internal.table.Backoff;
 import dev.upsum.internal.table.Headroom;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.lang.invoke.MethodHandles;
@@ -14,7 +15,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -137,7 +137,7 @@ final class Lanes implements Buffer {
         long now = System.nanoTime();
         long wakeUp = lastWakeUp.updateAndGet(last ->
                 now + Math.min(MOST_SLEEP_NANOS, Math.max(0, last - now) + WAKE_UP_GAP_NANOS));
-        LockSupport.parkNanos(wakeUp - now);
+        Backoff.sleep(wakeUp - now);
     }
 
     /** Deals with a shared lane that is held or ended. Returns {@code IN_USE} to try again, and {@code ENDED} to start afresh. */
@@ -309,7 +309,7 @@ final class Lanes implements Buffer {
             if (since == NOBODY || System.nanoTime() - since < OVERDUE_NANOS) {
                 return;
             }
-            LockSupport.parkNanos(OVERDUE_NANOS);
+            Backoff.sleep(OVERDUE_NANOS);
         }
     }
 

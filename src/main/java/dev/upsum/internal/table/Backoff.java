@@ -11,15 +11,27 @@ public final class Backoff {
     private Backoff() {}
 
     /** Waits after {@code attempt} failures, counted from zero. Leaves the interrupt status alone. */
-    @SuppressWarnings("ThreadPriorityCheck")
     public static void pause(int attempt) {
         if (attempt < SPINS) {
             Thread.onSpinWait();
-        } else if (Thread.currentThread().isInterrupted()) {
-            // Parking would return at once, and a virtual thread would keep the carrier that the holder needs.
-            Thread.yield();
         } else {
-            LockSupport.parkNanos(FIRST_PARK_NANOS << Math.min(attempt - SPINS, MOST_DOUBLINGS));
+            sleep(FIRST_PARK_NANOS << Math.min(attempt - SPINS, MOST_DOUBLINGS));
+        }
+    }
+
+    /** Sleeps even if interrupted, or a virtual thread would keep the carrier that the holder needs. It stays interrupted. */
+    public static void sleep(long nanos) {
+        long end = System.nanoTime() + nanos;
+        boolean interrupted = false;
+        try {
+            for (long left = nanos; left > 0; left = end - System.nanoTime()) {
+                interrupted |= Thread.interrupted();
+                LockSupport.parkNanos(left);
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 }
