@@ -9,6 +9,9 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -87,6 +90,44 @@ class FaultyKeysTest {
                 .hasMessage("equals");
 
         assertThat(mixed.size()).isZero();
+    }
+
+    /** Equal to a key of the same number, but first runs a step. */
+    private record Slow(int number, Runnable inEquals) {
+        @Override
+        public int hashCode() {
+            return number;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            inEquals.run();
+            return other instanceof Slow that && number == that.number;
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"offer, 2", "remove, 0"})
+    void anEqualsThatBlocksHoldsUpNoOtherKey(String call, long countAfter) {
+        Aggregator<Slow> aggregator = Aggregator.builder().quantiles(0.01).build();
+        aggregator.increment(new Slow(0, () -> {}));
+        AtomicBoolean first = new AtomicBoolean(true);
+        Slow blocking = new Slow(0, () -> {
+            if (first.getAndSet(false)) {
+                CompletableFuture.runAsync(() -> IntStream.rangeClosed(1, 1_000)
+                                .forEach(i -> aggregator.increment(new Slow(i, () -> {}))))
+                        .orTimeout(20, TimeUnit.SECONDS)
+                        .join();
+            }
+        });
+
+        if (call.equals("offer")) {
+            aggregator.increment(blocking);
+        } else {
+            assertThat(aggregator.remove(blocking).count()).isEqualTo(1);
+        }
+
+        assertThat(aggregator.snapshot().total().count()).isEqualTo(1_000 + countAfter);
     }
 
     /** Public, for a class loader that lacks {@link Absent}. */

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.EngineValidator;
 import dev.upsum.internal.ingest.LaneWatch.Seen;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -107,6 +108,44 @@ class TableLifeTest {
         subject.drainable().drain();
 
         assertThat(EngineValidator.indexedKeys(engine)).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @SuppressWarnings("ReferenceEquality")
+    void aKeyThatReturnsIsHeldAsTheObjectThatItReturnedAs(Way way) {
+        Aggregator<BigInteger> drained = way.on(Aggregator.builder()).build();
+        Aggregator<BigInteger> retained =
+                way.on(Aggregator.builder()).retainDrained().build();
+        IntStream.range(0, 1_000).forEach(i -> retained.increment(BigInteger.valueOf(i)));
+        retained.drain();
+        for (int round = 0; round < 4; round++) {
+            BigInteger key = new BigInteger("123456789");
+            drained.increment(key);
+            retained.increment(key);
+
+            assertThat(drained.drain().asMap().keySet()).singleElement().isSameAs(key);
+            assertThat(retained.snapshot().asMap().keySet()).anyMatch(held -> held == key);
+            if (round < 3) {
+                retained.remove(key);
+            } else {
+                assertThat(retained.drain().asMap().keySet()).singleElement().isSameAs(key);
+            }
+            Inside.validate(retained);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void removingAnAbsentKeyLeavesHotKeysTheirSubRows(KeyKind kind) {
+        KeyKind.Subject subject = kind.build(Way.SHARED.on(Aggregator.builder()));
+        IntStream.range(0, 1_000).forEach(i -> subject.recorder().increment(kind.key(1)));
+
+        assertThat(subject.remove(kind.key(2)).count()).isZero();
+
+        assertThat(subject.stats().hotKeys()).isEqualTo(1);
+        subject.recorder().increment(kind.key(2));
+        assertThat(subject.remove(kind.key(2)).count()).isEqualTo(1);
     }
 
     @Test

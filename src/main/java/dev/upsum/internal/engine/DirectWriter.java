@@ -211,7 +211,11 @@ public final class DirectWriter {
         long hash = settings.hash(word);
         int number = keyed ? table.shardOf(hash) : settings.overflowShard();
         Shard shard = settings.shards()[number];
-        if (brief && keyed && object == null && tryBriefly(table, number, hash, word, key, whole, value)) {
+        shard.prefetch();
+        // The key is looked up with no lock, so that neither a cache miss nor the user's equals holds anybody up.
+        Segment seen = keyed ? table.segment(number) : null;
+        int found = seen == null ? Segment.ABSENT : seen.find(hash, word, key);
+        if (brief && object == null && seen != null && tryBriefly(table, shard, seen, found, whole, value)) {
             return Outcome.APPLIED;
         }
         shard.arrive();
@@ -232,7 +236,9 @@ public final class DirectWriter {
                     return fold(table, target, event, object);
                 }
                 Segment segment = table.segment(number);
-                int row = segment == null ? Segment.ABSENT : segment.find(hash, word, key);
+                int row = segment == null
+                        ? Segment.ABSENT
+                        : found != Segment.ABSENT && segment.equals(seen) ? found : segment.find(hash, word, key);
                 if (segment == null || !segment.isLive(row)) {
                     return admit(table, number, row, target, word, key, event, object);
                 }
@@ -247,14 +253,9 @@ public final class DirectWriter {
         }
     }
 
-    /** The usual event for a live row. The row is found and fetched first, so the shard is held for a few stores only. */
-    private boolean tryBriefly(
-            Table table, int number, long hash, long word, @Nullable Object key, long whole, double value) {
-        Shard shard = settings.shards()[number];
-        shard.prefetch();
-        Segment segment = table.segment(number);
-        int row = segment == null ? Segment.ABSENT : segment.find(hash, word, key);
-        if (segment == null || row == Segment.ABSENT || !shard.tryTake(segment.touch(row))) {
+    /** The usual event for a live row. The row is fetched first, so the shard is held for a few stores only. */
+    private boolean tryBriefly(Table table, Shard shard, Segment segment, int row, long whole, double value) {
+        if (row == Segment.ABSENT || !shard.tryTake(segment.touch(row))) {
             return false;
         }
         try {

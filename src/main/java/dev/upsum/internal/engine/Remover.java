@@ -22,8 +22,10 @@ final class Remover {
     /** Takes a key from every table, or if that fails from none. Returns all its events. */
     Row remove(long word, @Nullable Object key) {
         Row all = settings.format().newRow();
-        Table untimed = store.untimed();
-        if (untimed.isNarrow()) {
+        if (!holds(word, key)) {
+            return all;
+        }
+        if (store.untimed().isNarrow()) {
             store.pause(() -> removeFrom(store.timeline().all(), word, key, all));
         } else {
             store.withoutHandles(() -> {
@@ -34,6 +36,15 @@ final class Remover {
             });
         }
         return all;
+    }
+
+    /** It holds no writer up, as a removal does. */
+    private boolean holds(long word, @Nullable Object key) {
+        // An object key is in the table before any of its events is in a lane.
+        if (key == null) {
+            store.buffer().settle(false);
+        }
+        return store.timeline().all().stream().anyMatch(table -> store.handleOf(table, word, key) != Handles.NONE);
     }
 
     private record Place(Table table, int shard, Segment segment, int row) {}

@@ -208,7 +208,11 @@ public final class RowStore {
         }
         int row = found;
         try {
-            row = row == Segment.ABSENT ? segment.insert(hash, word, key) : row;
+            if (row == Segment.ABSENT) {
+                row = segment.insert(hash, word, key);
+            } else if (key != null) {
+                segment.replaceKey(row, key);
+            }
             apply(segment, row, event, from, value);
             return true;
         } finally {

@@ -84,6 +84,13 @@ public final class Rows {
         return row;
     }
 
+    /** Holds an equal object in place of the row's key. */
+    void replaceKey(int row, Object key) {
+        // A reader with no lock must not see the object before its fields.
+        VarHandle.releaseFence();
+        keys[row] = key;
+    }
+
     private void growTo(int rows) {
         int pageCount = (rows + PAGE_ROWS - 1) >>> PAGE_SHIFT;
         long[][] more = pages.length < pageCount ? Arrays.copyOf(pages, pageCount + pageCount / 2) : pages;

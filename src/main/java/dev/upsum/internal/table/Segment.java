@@ -81,6 +81,15 @@ public final class Segment {
         return index.insert(hash, word, key);
     }
 
+    /** For a row that is not live: holds its key as the object that it has come back as. */
+    public void replaceKey(int row, Object key) {
+        int freshRow = undrained == null ? ABSENT : undrained.find(row, rows);
+        if (freshRow != ABSENT) {
+            drainable().replaceKey(freshRow, key);
+        }
+        rows.replaceKey(row, key);
+    }
+
     /** See {@link KeyIndex#guess}. */
     public void guess(long[] hashes, int[] found, int from, int to) {
         index.guess(hashes, found, from, to);
@@ -198,8 +207,9 @@ public final class Segment {
     public Rows copyAll(boolean withRetained) {
         boolean all = undrained == null || withRetained;
         Rows from = all ? rows : drainable();
-        Rows copy = new Rows(format, from.hasObjectKeys(), all ? live : drainableCount());
-        for (int row = 0; row < from.size(); row++) {
+        int wanted = all ? live : drainableCount();
+        Rows copy = new Rows(format, from.hasObjectKeys(), wanted);
+        for (int row = 0; row < from.size() && copy.size() < wanted; row++) {
             if (from.count(row) > 0) {
                 int to = copy.append(from.word(row), from.key(row));
                 if (format.refCount == 0) {

@@ -28,7 +28,7 @@ final class Undrained {
         this.rows = new Rows(format, objectKeys, 0);
     }
 
-    @SuppressWarnings("ReferenceEquality") // Both hold the very object that the key first came as.
+    @SuppressWarnings("ReferenceEquality") // Both hold the same object.
     int find(int row, Rows all) {
         int place = row < places.length ? places[row] : Integer.MAX_VALUE;
         boolean holds = place < rows.size() && rows.word(place) == all.word(row) && rows.key(place) == all.key(row);
