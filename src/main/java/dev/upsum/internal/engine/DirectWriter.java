@@ -1,6 +1,5 @@
 package dev.upsum.internal.engine;
 
-import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.table.Backoff;
 import dev.upsum.internal.table.ContentionSampler;
 import dev.upsum.internal.table.Headroom;
@@ -73,7 +72,7 @@ public final class DirectWriter {
         boolean lanes = format.order() != Order.STRICT && !(format.runsUserCode() && settings.retains());
         boolean adaptive = options.tuning().route() == Tuning.Route.ADAPTIVE;
         this.sampler = lanes && adaptive ? new ContentionSampler(2048, format.runsUserCode()) : null;
-        this.brief = format instanceof Layout layout && layout.isPlain() && !settings.retains();
+        this.brief = format.isBrief() && !settings.retains();
         this.busy = lanes && options.tuning().isEager();
     }
 

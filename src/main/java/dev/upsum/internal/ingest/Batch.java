@@ -15,6 +15,7 @@ final class Batch {
     private final RowStore store;
     private final TableSettings settings;
     private final int overflowShard;
+    private final boolean hasSketches;
 
     // As added: where each event is in the log, and its shard.
     private int[] added = {};
@@ -38,6 +39,7 @@ final class Batch {
         this.store = store;
         this.settings = store.settings();
         this.overflowShard = settings.overflowShard();
+        this.hasSketches = settings.format().refCount > 0;
         this.ends = new int[overflowShard + 1];
     }
 
@@ -133,6 +135,9 @@ final class Batch {
         for (int j = i; j < end; j++) {
             loaded += rows[j] == Segment.ABSENT ? 0 : segment.touch(rows[j]);
         }
+        for (int j = i; hasSketches && j < end; j++) {
+            loaded += rows[j] == Segment.ABSENT ? 0 : segment.touchSketches(rows[j]);
+        }
         touched = loaded;
         try {
             for (; i < end; i++) {
@@ -164,6 +169,10 @@ final class Batch {
         for (int j = i; j < end; j++) {
             long handle = log[positions[j]];
             loaded += store.segmentOf(handle).touch(Handles.row(handle));
+        }
+        for (int j = i; hasSketches && j < end; j++) {
+            long handle = log[positions[j]];
+            loaded += store.segmentOf(handle).touchSketches(Handles.row(handle));
         }
         touched = loaded;
         try {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A <b>sharer</b> takes {@link #state} for the few stores of an append. That lets any thread use the lane, and lets the event
  * depend on the table: a handle, or room for a key, is checked there, and whoever would spoil it {@linkplain #hold holds} the lane
- * first. It also lets a sharer <i>bypass</i> the log, and add a plain value of an object key to its sub-row at once.
+ * first. It also lets a sharer <i>bypass</i> the log, and add a bare value of an object key to its sub-row at once.
  */
 public final class Lane extends Padding {
     /** What became of an event. */
@@ -241,7 +241,7 @@ public final class Lane extends Padding {
             boolean added = !subRowsTaken
                     && generation == known.generation()
                     && tail + bypassed < log.length
-                    && subRows.tryAddPlain(row, bucket, whole, value);
+                    && subRows.tryAddValue(row, bucket, whole, value);
             bypassed += added ? BARE_STRIDE : 0;
             STATE.setRelease(this, FREE);
             return added;

@@ -2,7 +2,6 @@ package dev.upsum.internal.ingest;
 
 import dev.upsum.internal.engine.Handles;
 import dev.upsum.internal.engine.RowStore;
-import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Headroom;
@@ -31,7 +30,7 @@ final class SubRows {
     /** What a sketch or a user's state is taken to need, until it is known. */
     private static final int GUESSED_STATE_BYTES = 256;
 
-    /** Null unless keys are objects and states are plain. */
+    /** Null unless keys are objects and the format is brief. */
     final @Nullable SubRowKeys keys;
 
     private final RowStore store;
@@ -67,7 +66,7 @@ final class SubRows {
         this.blank = format.newRow();
         this.scratch = format.newRow();
         this.width = 1 + format.wordCount;
-        boolean byKey = store.settings().objectKeys() && format instanceof Layout layout && layout.isPlain();
+        boolean byKey = store.settings().objectKeys() && format.isBrief();
         this.keys = byKey ? new SubRowKeys(seed) : null;
         long rowBytes = 8L * width
                 + 4 * SLOTS_PER_ROW
@@ -137,13 +136,19 @@ final class SubRows {
     }
 
     /** Adds a value to a sub-row that {@link #keys} found, if that is in the right bucket. False means that nothing happened. */
-    boolean tryAddPlain(int row, @Nullable Table bucket, long whole, double value) {
+    boolean tryAddValue(int row, @Nullable Table bucket, long whole, double value) {
         int name = row * (1 + PlainAdd.WORDS);
+        long bits = Double.doubleToRawLongBits(value);
         return (bucket == null || (Handles.table(words[name]) == bucket.number && !bucket.isRetired()))
-                && PlainAdd.tryAdd(words, name + 1, whole, Double.doubleToRawLongBits(value));
+                && (refs.length == 0
+                        ? PlainAdd.tryAdd(words, name + 1, whole, bits)
+                        : format.tryAdd(words, name + 1, refs, row, whole, bits));
     }
 
     private boolean add(int row, long[] event, int from, @Nullable Object value) {
+        if (format.tryAdd(words, row * width + 1, refs, row, event, from)) {
+            return true;
+        }
         int ref = row * format.refCount;
         Object prepared = format.prepare(refs, ref, event, from);
         if (prepared != null && isTooLarge()) {

@@ -46,6 +46,9 @@ public final class Layout extends RowFormat {
     private final boolean plain;
     private final Order order;
 
+    /** The only statistic, if that is a sketch of the values alone. */
+    private final @Nullable Sketch lone;
+
     /** They are stored in this order, in which sketches come last. */
     public Layout(List<Statistic> kept) {
         super(blank(kept), (int) kept.stream().filter(Sketch.class::isInstance).count());
@@ -70,6 +73,7 @@ public final class Layout extends RowFormat {
         }
         this.eventWords = widest;
         this.order = strictest;
+        this.lone = statistics.length == 1 && refCount == 1 && widest == Event.VALUE + 1 ? sketches[0] : null;
     }
 
     private static long[] blank(List<Statistic> kept) {
@@ -115,13 +119,21 @@ public final class Layout extends RowFormat {
     }
 
     @Override
-    public boolean tryAdd(long[] words, int at, long[] event, int from) {
-        return plain && words[at] != 0 && PlainAdd.tryAdd(words, at, event, from);
+    public boolean isBrief() {
+        return plain || lone != null;
     }
 
     @Override
-    public boolean tryAdd(long[] words, int at, long whole, long bits) {
-        return plain && words[at] != 0 && PlainAdd.tryAdd(words, at, whole, bits);
+    public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long whole, long bits) {
+        if (plain) {
+            return words[at] != 0 && PlainAdd.tryAdd(words, at, whole, bits);
+        }
+        return lone != null && lone.tryAddWithTotals(refs[row], words, at, whole, bits);
+    }
+
+    @Override
+    public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
+        return tryAdd(words, at, refs, row, event[from + Event.WHOLE], event[from + Event.VALUE]);
     }
 
     @Override
@@ -159,7 +171,7 @@ public final class Layout extends RowFormat {
 
     /** Adds an event to a detached row. */
     public void add(Row row, long[] event) {
-        if (!tryAdd(row.words, 0, event, 0)) {
+        if (!tryAdd(row.words, 0, row.refs, 0, event, 0)) {
             add(row.words, 0, row.refs, 0, event, 0, prepare(row.refs, 0, event, 0));
         }
     }

@@ -18,6 +18,14 @@ public interface Sketch extends Statistic {
     /** Whether adding the event might allocate. It is then added to a {@link #copy}, so this must be rare. */
     boolean allocatesFor(@Nullable Object sketch, long[] event, int from);
 
+    /**
+     * A shortcut for a sketch that reads only the value, and is its row's only statistic: adds the value to the sketch and, by {@link
+     * PlainAdd}, to the row's words. False means that nothing changed. No call may come between its stores, as it has no headroom.
+     */
+    default boolean tryAddWithTotals(@Nullable Object sketch, long[] words, int at, long whole, long bits) {
+        return false;
+    }
+
     /** A state that later changes to either side do not affect. Runs under a lock, so it must be quick. */
     Object copy(Object sketch);
 

@@ -42,13 +42,23 @@ public abstract class RowFormat {
     /** Whether adding and merging call the user's functions, which may refuse, and which answer for their own state. */
     public abstract boolean runsUserCode();
 
-    /** Adds the usual event to a state that has events and no references, or returns false and changes nothing. */
-    public boolean tryAdd(long[] words, int at, long[] event, int from) {
+    /** Whether an event is only a value, and {@link #tryAdd} takes most. */
+    public boolean isBrief() {
         return false;
     }
 
-    /** As the other, for an event that is only a value: as a long, and as the bits of a double. */
-    public boolean tryAdd(long[] words, int at, long whole, long bits) {
+    /**
+     * Adds the usual value, given as a long and as the bits of a double, to a state that has events. False means that nothing
+     * changed. It needs no {@link Headroom}.
+     *
+     * @param row the state's number, which is also the place of its reference if it has one
+     */
+    public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long whole, long bits) {
+        return false;
+    }
+
+    /** As the other, for the value of an event. */
+    public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
         return false;
     }
 

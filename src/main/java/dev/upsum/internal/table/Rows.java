@@ -116,6 +116,25 @@ public final class Rows {
         return array.length >= needed ? array : Arrays.copyOf(array, Math.max(needed, array.length + array.length / 4));
     }
 
+    boolean tryAdd(int row, long[] event, int from) {
+        return format.tryAdd(page(row), at(row), refs, row, event, from);
+    }
+
+    boolean tryAdd(int row, long whole, long bits) {
+        return format.tryAdd(page(row), at(row), refs, row, whole, bits);
+    }
+
+    long touchSketches(int row) {
+        long loaded = 0;
+        for (int ref = row * format.refCount; ref < (row + 1) * format.refCount; ref++) {
+            // Asking for its class loads the start of any other object.
+            loaded += refs[ref] instanceof long[] words && words.length > 0
+                    ? words[words.length / 2] + words[words.length - 1]
+                    : 0;
+        }
+        return loaded;
+    }
+
     @Nullable
     Object @Nullable [] prepare(int row, long[] event, int from) {
         return format.prepare(refs, row * format.refCount, event, from);

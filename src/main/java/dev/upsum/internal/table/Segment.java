@@ -102,18 +102,23 @@ public final class Segment {
         return page[at - 1] + page[at + format.wordCount - (format.wordCount > 1 ? 2 : 1)];
     }
 
+    /** As {@link #touch}, for the row's sketches. The caller holds the shard. */
+    public long touchSketches(int row) {
+        return rows.touchSketches(row);
+    }
+
     public boolean holds(int row, long word) {
         return row != ABSENT && rows.word(row) == word;
     }
 
     /** The usual event for a live row, which needs no {@link Headroom}. False means that nothing happened. */
     public boolean tryAdd(int row, long[] event, int from) {
-        return undrained == null && format.tryAdd(rows.page(row), rows.at(row), event, from);
+        return undrained == null && rows.tryAdd(row, event, from);
     }
 
     /** As the other, for an event that is only a value. */
     public boolean tryAdd(int row, long whole, long bits) {
-        return undrained == null && format.tryAdd(rows.page(row), rows.at(row), whole, bits);
+        return undrained == null && rows.tryAdd(row, whole, bits);
     }
 
     /** Adds any event, and makes the row live. Only a user's aggregate has a {@code value}. */

@@ -1,5 +1,6 @@
 package dev.upsum.internal.state.bins;
 
+import dev.upsum.internal.state.PlainAdd;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -94,6 +95,27 @@ final class BinStore {
             carried()[slot] += 1 << Byte.SIZE;
             window[slot] = 0;
         }
+    }
+
+    /** See {@link BinsKind#tryAddWithTotals}. */
+    boolean tryIncrementWithTotals(int bin, long[] words, int at, long whole, long bits) {
+        byte[] window = low;
+        int slot = bin - firstBin;
+        if (slot < 0 || slot >= window.length) {
+            boolean added = bin == 0 && PlainAdd.tryAdd(words, at, whole, bits);
+            zeros += added ? 1 : 0;
+            return added;
+        }
+        long[] high = carried;
+        boolean carries = window[slot] == (byte) 0xFF;
+        if ((carries && high == null) || !PlainAdd.tryAdd(words, at, whole, bits)) {
+            return false;
+        }
+        if (carries && high != null) {
+            high[slot] += 1 << Byte.SIZE;
+        }
+        window[slot]++;
+        return true;
     }
 
     void add(int bin, long count) {

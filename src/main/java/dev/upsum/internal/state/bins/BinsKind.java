@@ -3,6 +3,7 @@ package dev.upsum.internal.state.bins;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.state.Event;
+import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.state.QuantileSketch;
 import dev.upsum.internal.table.RowFormat.Order;
 import java.util.Arrays;
@@ -151,7 +152,24 @@ public final class BinsKind implements QuantileSketch {
         if (sketch instanceof BinStore store) {
             return !store.hasRoomIn(mapping.binOf(Event.value(event, from)), 1);
         }
-        return !(sketch instanceof int[] list && list[0] < LIST_LIMIT && list[0] + 1 < list.length);
+        return !(sketch instanceof int[] list && hasRoom(list));
+    }
+
+    @Override
+    public boolean tryAddWithTotals(@Nullable Object sketch, long[] words, int at, long whole, long bits) {
+        int bin = mapping.binOf(Double.longBitsToDouble(bits));
+        if (sketch instanceof BinStore store) {
+            return store.tryIncrementWithTotals(bin, words, at, whole, bits);
+        }
+        if (sketch instanceof int[] list && hasRoom(list) && PlainAdd.tryAdd(words, at, whole, bits)) {
+            list[++list[0]] = bin;
+            return true;
+        }
+        return false;
+    }
+
+    private static boolean hasRoom(int[] list) {
+        return list[0] < LIST_LIMIT && list[0] + 1 < list.length;
     }
 
     @Override
