@@ -93,9 +93,7 @@ final class Folder {
     }
 
     private void review(int events, int hits) {
-        if (subRows.isTooLarge()) {
-            subRows.halve();
-        } else if (sampler.wantsFreshStart(events, hits, subRows.isFull())) {
+        if (!subRows.shrinkToFit() && sampler.wantsFreshStart(events, hits, subRows.isFull())) {
             subRows.clear();
         }
     }

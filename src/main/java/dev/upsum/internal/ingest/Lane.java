@@ -99,7 +99,7 @@ public final class Lane extends Padding {
     private final Folder folder;
     private int valuesThisLap;
 
-    Lane(@Nullable Thread owner, int place, RowStore store, EventWriter events, Tuning tuning, long subRowBytes) {
+    Lane(@Nullable Thread owner, int place, RowStore store, EventWriter events, Tuning tuning, SubRowBudget budget) {
         this.owner = owner;
         this.place = place;
         this.store = store;
@@ -108,7 +108,7 @@ public final class Lane extends Padding {
         this.stride = 1 + events.words();
         this.log = events.words() == 0 ? NO_EVENTS : new long[stride * tuning.firstLaneEvents()];
         this.use = new LaneUse(tuning);
-        this.subRows = new SubRows(store, tuning.hotRows(), subRowBytes);
+        this.subRows = new SubRows(store, tuning.hotRows(), budget);
         this.keys = subRows.keys;
         this.folder = new Folder(store, tuning, stride, subRows);
     }

@@ -8,6 +8,7 @@ import dev.upsum.internal.engine.RowStore;
 import dev.upsum.internal.engine.Tuning;
 import dev.upsum.internal.table.Backoff;
 import dev.upsum.internal.table.Headroom;
+import dev.upsum.internal.table.RowFormat;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -27,9 +28,6 @@ import org.jspecify.annotations.Nullable;
  * when the owner says so or has died; until then every reader looks into it.
  */
 final class Lanes implements Buffer {
-    /** All sub-rows of an aggregator together. */
-    private static final long SUB_ROW_BYTES = 16 << 20;
-
     private static final int GROUPS = 256;
 
     /** For aggregators that have not been busy. */
@@ -48,6 +46,7 @@ final class Lanes implements Buffer {
     private final RowStore store;
     private final EventWriter events;
     private final Tuning tuning;
+    private final SubRowBudget budget;
     private final boolean mayOwn;
     private final AtomicReferenceArray<@Nullable Lane> shared;
 
@@ -67,6 +66,7 @@ final class Lanes implements Buffer {
         this.store = engine.store;
         this.events = events;
         this.tuning = engine.options.tuning();
+        this.budget = new SubRowBudget(tuning);
         this.shared = new AtomicReferenceArray<>(tuning.lanes());
         this.mayOwn = mayBeOwned(engine);
     }
@@ -115,14 +115,27 @@ final class Lanes implements Buffer {
     }
 
     private Lane open(@Nullable Thread owner, int place) {
-        Lane lane = new Lane(owner, place, store, events, tuning, SUB_ROW_BYTES / Math.max(12, 2 * tuning.lanes()));
+        makeRoomForAnother();
+        Lane lane = new Lane(owner, place, store, events, tuning, budget);
         Lane[] more = Arrays.copyOf(all, all.length + 1);
         more[all.length] = lane;
         publish(more);
         return lane;
     }
 
+    /** An idle lane would never notice that its share has shrunk. */
+    private void makeRoomForAnother() {
+        RowFormat format = store.settings().format();
+        if (format.refCount > 0 && !format.runsUserCode()) {
+            budget.divideAmong(all.length + 1);
+            for (Lane lane : all) {
+                lane.withSubRows(SubRows::shrinkToFit);
+            }
+        }
+    }
+
     private void publish(Lane[] lanes) {
+        budget.divideAmong(lanes.length);
         for (Lane lane : lanes) {
             lane.alone = lanes.length == 1;
         }

@@ -36,7 +36,7 @@ final class SubRows {
     private final RowStore store;
     private final RowFormat format;
     private final long seed;
-    private final long mostBytes;
+    private final SubRowBudget budget;
     private final Row blank;
     private final Row scratch;
 
@@ -58,11 +58,11 @@ final class SubRows {
     private int size;
     private long sketchBytes;
 
-    SubRows(RowStore store, int mostRows, long mostBytes) {
+    SubRows(RowStore store, int mostRows, SubRowBudget budget) {
         this.store = store;
         this.format = store.settings().format();
         this.seed = store.settings().seed();
-        this.mostBytes = mostBytes;
+        this.budget = budget;
         this.blank = format.newRow();
         this.scratch = format.newRow();
         this.width = 1 + format.wordCount;
@@ -73,7 +73,7 @@ final class SubRows {
                 + 1
                 + (byKey ? SubRowKeys.BYTES_PER_KEY : 0)
                 + (long) GUESSED_STATE_BYTES * format.refCount;
-        this.mostRows = (int) Math.min(mostRows, mostBytes / rowBytes);
+        this.mostRows = (int) Math.min(mostRows, budget.leastShare() / rowBytes);
     }
 
     int size() {
@@ -85,8 +85,8 @@ final class SubRows {
     }
 
     /** Whether the sketches have outgrown the lane's share of memory. They then take no more events. */
-    boolean isTooLarge() {
-        return sketchBytes > 0 && heapBytes() > mostBytes;
+    private boolean isTooLarge() {
+        return sketchBytes > 0 && heapBytes() > budget.share();
     }
 
     private int home(long name) {
@@ -257,11 +257,15 @@ final class SubRows {
         }
     }
 
-    /** Starts again with room for half as many. */
-    void halve() {
+    /** If too large, starts again with room for half as many. Returns whether it did. */
+    boolean shrinkToFit() {
+        if (!isTooLarge()) {
+            return false;
+        }
         int half = size / 2;
         clear();
         mostRows = half;
+        return true;
     }
 
     /** Clears, and gives the memory back. Only for long keys. */
