@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Offers that find their sub-rows by an object key, and bypass their lane's log. */
@@ -69,13 +70,15 @@ class HotObjectKeysConcurrencyTest {
 
     private static void assertWhole(Summary summary, long value) {
         assertThat(summary.sumAsLong()).isEqualTo(value * summary.count());
+        // Reading stored bytes checks that a sketch holds exactly as many events as the count says.
+        assertThat(Summary.fromBytes(summary.toBytes())).isEqualTo(summary);
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"USUAL", "SHARED"})
-    void eachEventReachesItsOwnKeyAndBucketOnce(Way way) {
+    @CsvSource({"USUAL, PLAIN", "SHARED, PLAIN", "USUAL, SKETCH", "SHARED, SKETCH"})
+    void eachEventReachesItsOwnKeyAndBucketOnce(Way way, StatisticSet statistics) {
         TimeSeriesAggregator<Key> series =
-                way.on(Aggregator.builder()).buildTimeSeries(TimeBuckets.of(Duration.ofSeconds(1)));
+                way.on(statistics.builder()).buildTimeSeries(TimeBuckets.of(Duration.ofSeconds(1)));
         LaneWatch watch = Inside.watch(series);
         AtomicLongArray taken = new AtomicLongArray(KEYS * BUCKETS);
         Runnable drain = () -> series.drain().asMap().forEach((bucket, summary) -> {

@@ -1,19 +1,14 @@
 package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.upsum.internal.engine.Buffer;
 import dev.upsum.internal.engine.EngineValidator;
-import dev.upsum.internal.engine.Tuning;
-import dev.upsum.internal.engine.Tuning.Route;
-import dev.upsum.internal.ingest.LaneWatch;
 import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
@@ -21,7 +16,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When lanes and sub-rows come and go under the usual tuning, and that no event is stranded in them. */
@@ -174,46 +168,5 @@ class LanesConcurrencyTest {
         assertThat(hot.total().count()).isEqualTo(offered);
         Race.until(() -> sketches.stats().hotKeys() == 0, () -> LockSupport.parkNanos(50_000_000));
         assertThat(sketches.drain()).isEqualTo(hot);
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"PLAIN", "ALL_WITH_SKETCH"})
-    void aLaneStaysWithinItsShareOfTheStatedBound(StatisticSet statistics) {
-        // As on a machine with the most lanes, 32 of each kind, of which this uses a few.
-        Tuning usual = Tuning.USUAL;
-        LongAggregator wide = statistics
-                .builder()
-                .tuning(new Tuning(
-                        Route.OWNED,
-                        usual.shards(),
-                        usual.narrowRows(),
-                        32,
-                        usual.firstLaneEvents(),
-                        usual.laneEvents(),
-                        usual.hotRows()))
-                .buildForLongKeys();
-        LaneWatch watch = Inside.watch(wide);
-        CyclicBarrier allHaveLanes = new CyclicBarrier(3);
-
-        Race.run(3, thread -> {
-            Random random = new Random(thread);
-            wide.increment(0);
-            assertThatCode(allHaveLanes::await).doesNotThrowAnyException();
-            for (int i = 1; i <= 300_000; i++) {
-                long key = random.nextInt(i % 2 == 0 ? 300 : 30_000);
-                if (statistics.countsIds()) {
-                    wide.offerWithId(key, Math.exp(random.nextDouble() * 40), i);
-                } else {
-                    wide.offer(key, i);
-                }
-                if (i % 1_000 == 0) {
-                    assertThat(watch.largestLaneBytes()).isLessThan((32 << 20) / 64);
-                    watch.look();
-                }
-            }
-        });
-
-        assertThat(watch.look()).contains(Seen.SUB_ROWS);
-        assertThat(wide.drain().total().count()).isEqualTo(900_003);
     }
 }

@@ -127,7 +127,8 @@ class UnderPressureTest {
 
         public static void main(String[] arguments) throws Exception {
             for (Way way : List.of(Way.DIRECT, Way.SHARED, Way.OWNED, Way.RESTLESS)) {
-                for (StatisticSet statistics : List.of(StatisticSet.PLAIN, StatisticSet.ALL_WITH_SKETCH)) {
+                for (StatisticSet statistics :
+                        List.of(StatisticSet.PLAIN, StatisticSet.SKETCH, StatisticSet.ALL_WITH_SKETCH)) {
                     new NoStack(KeyKind.LONGS, statistics, way).check();
                     new NoStack(KeyKind.COLLIDING, statistics, way).check();
                 }

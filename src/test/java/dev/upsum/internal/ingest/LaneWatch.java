@@ -53,6 +53,10 @@ public final class LaneWatch {
         return lanes().stream().mapToLong(Lane::heapBytes).max().orElse(0);
     }
 
+    public long allLanesBytes() {
+        return lanes().stream().mapToLong(Lane::heapBytes).sum();
+    }
+
     private List<Lane> lanes() {
         return EngineValidator.bufferOf(engine) instanceof Lanes all ? all.list() : List.of();
     }

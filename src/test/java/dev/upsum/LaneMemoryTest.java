@@ -1,0 +1,116 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.upsum.internal.engine.Tuning;
+import dev.upsum.internal.engine.Tuning.Route;
+import dev.upsum.internal.ingest.LaneWatch;
+import dev.upsum.internal.ingest.LaneWatch.Seen;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Lanes keep to their stated 32 MB where there may be the most of them, and use it where there are few. */
+class LaneMemoryTest {
+    private static final long ALL_BYTES = 32 << 20;
+    private static final int MOST_LANES = 64;
+
+    /** Half of the bound is for sub-rows, and each lane has a part of the other half for its log. */
+    private static final long SUB_ROW_BYTES = ALL_BYTES / 2;
+
+    private final List<ExecutorService> owners = new ArrayList<>();
+
+    @AfterEach
+    void endOwners() {
+        owners.forEach(ExecutorService::shutdown);
+    }
+
+    private static LongAggregator withLanes(int ofEachKind, AggregatorBuilder builder) {
+        Tuning usual = Tuning.USUAL;
+        return builder.tuning(new Tuning(
+                        Route.OWNED,
+                        usual.shards(),
+                        usual.narrowRows(),
+                        ofEachKind,
+                        usual.firstLaneEvents(),
+                        usual.laneEvents(),
+                        usual.hotRows()))
+                .buildForLongKeys();
+    }
+
+    /** The thread then idles, and so keeps its lane. */
+    private void onAnotherOwner(Runnable offers) throws Exception {
+        ExecutorService owner = Executors.newSingleThreadExecutor();
+        owners.add(owner);
+        owner.submit(offers).get();
+    }
+
+    @Test
+    void aLaneOfPlainRowsLeavesRoomForAllTheOthers() throws Exception {
+        LongAggregator aggregator = withLanes(MOST_LANES / 2, Aggregator.builder());
+        LaneWatch watch = Inside.watch(aggregator);
+
+        for (int seed = 0; seed < 3; seed++) {
+            Random random = new Random(seed);
+            onAnotherOwner(() -> {
+                for (int i = 1; i <= 300_000; i++) {
+                    aggregator.offer(random.nextInt(i % 2 == 0 ? 300 : 30_000), i);
+                    if (i % 1_000 == 0) {
+                        assertThat(watch.largestLaneBytes()).isLessThan(ALL_BYTES / MOST_LANES);
+                        watch.look();
+                    }
+                }
+            });
+        }
+
+        assertThat(watch.look()).contains(Seen.SUB_ROWS);
+        assertThat(aggregator.drain().total().count()).isEqualTo(900_000);
+    }
+
+    @Test
+    void lanesOfLargeSketchesThatFillOneAfterAnotherShareTheBound() throws Exception {
+        LongAggregator aggregator = withLanes(MOST_LANES / 2, StatisticSet.ALL_WITH_SKETCH.builder());
+        LaneWatch watch = Inside.watch(aggregator);
+        long[] most = {0};
+
+        for (int lanes = 1; lanes <= 5; lanes++) {
+            Random random = new Random(lanes);
+            long bound = SUB_ROW_BYTES + lanes * (ALL_BYTES - SUB_ROW_BYTES) / MOST_LANES;
+            onAnotherOwner(() -> {
+                for (int i = 1; i <= 600_000; i++) {
+                    aggregator.offerWithId(random.nextInt(600), Math.exp(random.nextDouble() * 200), i);
+                    if (i % 1_000 == 0) {
+                        most[0] = Math.max(most[0], watch.allLanesBytes());
+                        assertThat(most[0]).isLessThan(bound);
+                    }
+                }
+            });
+        }
+
+        assertThat(most[0]).as("the bound was in play").isGreaterThan(SUB_ROW_BYTES / 2);
+        assertThat(aggregator.drain().total().count()).isEqualTo(3_000_000);
+    }
+
+    @Test
+    void twoLanesHaveRoomForAThousandBusySketches() throws Exception {
+        LongAggregator aggregator = withLanes(2, Aggregator.builder().quantiles());
+
+        for (int seed = 0; seed < 2; seed++) {
+            Random random = new Random(seed);
+            onAnotherOwner(() -> {
+                for (int i = 0; i < 1_000_000; i++) {
+                    aggregator.offer(random.nextInt(1_000), Math.exp(random.nextDouble() * 20));
+                }
+            });
+        }
+
+        assertThat(Inside.watch(aggregator).largestLaneBytes())
+                .as("more than a lane could keep if every other were open")
+                .isGreaterThan(SUB_ROW_BYTES / 12);
+        assertThat(aggregator.stats().hotKeys()).isEqualTo(1_000);
+    }
+}
