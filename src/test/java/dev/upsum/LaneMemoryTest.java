@@ -77,11 +77,11 @@ class LaneMemoryTest {
         LaneWatch watch = Inside.watch(aggregator);
         long[] most = {0};
 
-        for (int lanes = 1; lanes <= 5; lanes++) {
+        for (int lanes = 1; lanes <= 8; lanes++) {
             Random random = new Random(lanes);
             long bound = SUB_ROW_BYTES + lanes * (ALL_BYTES - SUB_ROW_BYTES) / MOST_LANES;
             onAnotherOwner(() -> {
-                for (int i = 1; i <= 600_000; i++) {
+                for (int i = 1; i <= 300_000; i++) {
                     aggregator.offerWithId(random.nextInt(600), Math.exp(random.nextDouble() * 200), i);
                     if (i % 1_000 == 0) {
                         most[0] = Math.max(most[0], watch.allLanesBytes());
@@ -89,10 +89,12 @@ class LaneMemoryTest {
                     }
                 }
             });
+            // The lane then has no event left whose folding would make it look at its share.
+            assertThat(aggregator.size()).isEqualTo(600);
         }
 
         assertThat(most[0]).as("the bound was in play").isGreaterThan(SUB_ROW_BYTES / 2);
-        assertThat(aggregator.drain().total().count()).isEqualTo(3_000_000);
+        assertThat(aggregator.drain().total().count()).isEqualTo(2_400_000);
     }
 
     @Test
