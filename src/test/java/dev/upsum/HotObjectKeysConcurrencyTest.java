@@ -113,6 +113,20 @@ class HotObjectKeysConcurrencyTest {
     }
 
     @Test
+    void sketchesGetLanesOnlyOnceThereIsASecondWriter() {
+        Aggregator<Key> aggregator = Aggregator.builder().quantiles().build();
+        LaneWatch watch = Inside.watch(aggregator);
+        Runnable burst = () -> IntStream.range(0, 100_000).forEach(i -> aggregator.offer(new Key(0), i));
+
+        for (int round = 0; round < 10; round++) {
+            burst.run();
+            assertThat(watch.look()).isEmpty();
+        }
+
+        Race.until(() -> watch.look().contains(Seen.SHARED_LANE), () -> Race.run(2, thread -> burst.run()));
+    }
+
+    @Test
     void aSubRowThatPassesToAnotherKeyDuringALookupIsLeftAlone() {
         Aggregator<Key> aggregator = Way.SHARED.on(Aggregator.builder()).build();
         long first = offerUntilBypassed(aggregator, 0);

@@ -71,8 +71,12 @@ public final class DirectWriter {
         // A retained state must refuse a value to its offer's face, and a sub-row cannot know whether it would.
         boolean lanes = format.order() != Order.STRICT && !(format.runsUserCode() && settings.retains());
         boolean adaptive = options.tuning().route() == Tuning.Route.ADAPTIVE;
-        this.sampler = lanes && adaptive ? new ContentionSampler(2048, format.runsUserCode()) : null;
         this.brief = format.isBrief() && !settings.retains();
+        // A lone lane has no sub-rows for a sketch, so an object key would be looked up only to take a longer way to
+        // its row.
+        boolean needsTwoWriters =
+                format.runsUserCode() || (brief && settings.objectKeys() && format.order() == Order.SPLITTABLE);
+        this.sampler = lanes && adaptive ? new ContentionSampler(2048, needsTwoWriters) : null;
         this.busy = lanes && options.tuning().isEager();
     }
 
