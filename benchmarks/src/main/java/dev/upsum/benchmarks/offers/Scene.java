@@ -2,6 +2,7 @@ package dev.upsum.benchmarks.offers;
 
 import dev.upsum.WhenFull;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -35,6 +36,7 @@ public class Scene {
     public boolean otherAggregators;
 
     Inputs inputs;
+    private final AtomicLong keysGiven = new AtomicLong();
     private Totals totals;
     private Feed feed;
     private @Nullable Drainer drainer;
@@ -65,22 +67,31 @@ public class Scene {
         inputs = new Inputs(workload);
         feed = Feed.of(workload, call, inputs.events);
         totals = contender.create(workload, new Cap(maxKeys, whenFull));
-        Feed.of(workload, Call.OFFER, Events.onePerKey(workload)).send(totals, 0, workload.keys);
-        // Otherwise the first collections of the measurement would still be moving the new cells.
-        System.gc();
+        giveEveryKey(totals);
         if (drainMillis > 0) {
             drainer = new Drainer(totals, drainMillis);
         }
     }
 
+    private void giveEveryKey(Totals empty) {
+        Feed.of(workload, Call.OFFER, Events.onePerKey(workload)).send(empty, 0, workload.keys);
+        keysGiven.addAndGet(workload.keys);
+        // Otherwise the first collections of the measurement would still be moving the new cells.
+        System.gc();
+    }
+
     /** Called by the thread that will write, so that what it writes to lies apart from the others'. */
     Writer writer(int thread, int threads) {
-        return new Writer(feed, totals.forThread(), inputs.share(thread, threads));
+        Totals own = totals.forThread();
+        if (!own.equals(totals)) {
+            giveEveryKey(own);
+        }
+        return new Writer(feed, own, inputs.share(thread, threads));
     }
 
     /** Called once all writers have stopped. */
     void checkNothingWasLost() throws InterruptedException, ExecutionException {
         Tally drained = drainer == null ? Tally.NOTHING : drainer.stop();
-        drained.plus(totals.tally()).mustEqual(inputs.offered().plus(Tally.ones(workload.keys)));
+        drained.plus(totals.tally()).mustEqual(inputs.offered().plus(Tally.ones(keysGiven.get())));
     }
 }
