@@ -75,7 +75,7 @@ record OfferForks(JmhSource source, Writers writers, int length) {
     // Threads seldom meet on one of 10,000 keys, so whatever adapts to contention takes longer to settle there.
     private static int warmUps(OfferCase row) {
         if (row.drained()) {
-            // The first drains send compiled code back to the interpreter.
+            // Rates still rise after the first three drains.
             return 2 * DRAIN_PERIODS;
         }
         return row.workload().keys() == 10_000 ? 9 : 5;

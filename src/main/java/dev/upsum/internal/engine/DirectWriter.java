@@ -72,8 +72,7 @@ public final class DirectWriter {
         boolean lanes = format.order() != Order.STRICT && !(format.runsUserCode() && settings.retains());
         boolean adaptive = options.tuning().route() == Tuning.Route.ADAPTIVE;
         this.brief = format.isBrief() && !settings.retains();
-        // A lone lane has no sub-rows for a sketch, so an object key would be looked up only to take a longer way to
-        // its row.
+        // A lone lane has no sub-rows for a sketch, so it would only lengthen an object key's way to its row.
         boolean needsTwoWriters =
                 format.runsUserCode() || (brief && settings.objectKeys() && format.order() == Order.SPLITTABLE);
         this.sampler = lanes && adaptive ? new ContentionSampler(2048, needsTwoWriters) : null;
