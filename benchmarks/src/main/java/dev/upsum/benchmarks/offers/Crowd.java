@@ -7,6 +7,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 /** Threads, platform or virtual, that offer without a pause until they are stopped. */
@@ -19,6 +20,7 @@ final class Crowd {
 
     private final ExecutorService threads;
     private final List<Future<Double>> writers = new ArrayList<>();
+    private final AtomicInteger resting = new AtomicInteger();
     private volatile int awake = CORES;
     private volatile boolean stopped;
 
@@ -37,6 +39,10 @@ final class Crowd {
     void warmUp() throws InterruptedException {
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             awake = CORES;
+            // Before it is compiled, a batch of every thread takes longer than the whole rest.
+            while (resting.get() < writers.size() - CORES && writers.stream().noneMatch(Future::isDone)) {
+                Thread.sleep(1);
+            }
             Thread.sleep(FEW_MILLIS);
             awake = writers.size();
             Thread.sleep(ALL_MILLIS);
@@ -57,8 +63,7 @@ final class Crowd {
         double read = 0;
         while (!stopped) {
             if (index >= awake) {
-                LockSupport.parkNanos(NAP_NANOS);
-                continue;
+                rest(index);
             }
             read += writer.offerBatch();
             if (virtual) {
@@ -66,6 +71,14 @@ final class Crowd {
             }
         }
         return read;
+    }
+
+    private void rest(int index) {
+        resting.incrementAndGet();
+        while (index >= awake && !stopped) {
+            LockSupport.parkNanos(NAP_NANOS);
+        }
+        resting.decrementAndGet();
     }
 
     private static ExecutorService virtualThreads() {
