@@ -89,8 +89,8 @@ public final class Lane extends Padding {
 
     private volatile boolean hasSubRows;
 
-    /** Sends sharers to the log while someone else uses the sub-rows. */
-    private volatile boolean subRowsTaken;
+    /** Nonzero while someone else uses the sub-rows, which sends sharers to the log. */
+    private volatile int subRowsTaken;
 
     /** The part of this lap that went straight into sub-rows, as words of the log. Guarded as the log is. */
     private int bypassed;
@@ -238,9 +238,10 @@ public final class Lane extends Padding {
             return false;
         }
         try {
-            boolean added = !subRowsTaken
-                    && generation == known.generation()
-                    && tail + bypassed < log.length
+            int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
+            // One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first
+            // taken.
+            boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
                     && subRows.tryAddValue(row, bucket, whole, value);
             bypassed += added ? BARE_STRIDE : 0;
             STATE.setRelease(this, FREE);
@@ -340,7 +341,7 @@ public final class Lane extends Padding {
 
     /** Keeps sharers from the sub-rows, but not from the log. The caller holds the monitor, and clears the flag when it is done. */
     private void takeSubRows() {
-        subRowsTaken = true;
+        subRowsTaken = 1;
         // One who takes the state after this sees the flag.
         for (int attempt = 0; keys != null && state == WRITING; attempt++) {
             Backoff.pause(attempt);
@@ -393,7 +394,7 @@ public final class Lane extends Padding {
             }
             return unwanted;
         } finally {
-            subRowsTaken = false;
+            subRowsTaken = 0;
         }
     }
 
@@ -403,7 +404,7 @@ public final class Lane extends Padding {
             takeSubRows();
             step.accept(subRows);
         } finally {
-            subRowsTaken = false;
+            subRowsTaken = 0;
         }
     }
 
