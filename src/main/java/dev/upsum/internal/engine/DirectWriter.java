@@ -244,7 +244,8 @@ public final class DirectWriter {
                 if (segment == null || !segment.isLive(row)) {
                     return admit(table, number, row, target, word, key, event, object);
                 }
-                if (object == null || merges) {
+                // A merge has made sure of the stack for its usual way here.
+                if (object == null || (merges && target != Target.KEY)) {
                     Headroom.forEvent();
                 }
                 RowStore.apply(segment, row, event, 0, object);

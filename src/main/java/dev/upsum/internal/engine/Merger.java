@@ -2,6 +2,7 @@ package dev.upsum.internal.engine;
 
 import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
@@ -9,7 +10,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** One merge of a snapshot's rows into an engine. Whatever could refuse it is checked before the first row changes. */
-final class Merger<K> {
+final class Merger<K> extends ReadAhead {
     private final Engine<K, ?> engine;
     private final List<K> keys;
     private final List<Row> states;
@@ -19,6 +20,7 @@ final class Merger<K> {
     private long unspentValues;
 
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
+        super(engine);
         this.engine = engine;
         this.keys = partial.keys();
         this.states = partial.states();
@@ -40,6 +42,7 @@ final class Merger<K> {
         for (int i = 0; keyType.hasObject() && i < keys.size(); i++) {
             K key = keys.get(i);
             if (KeyRehearsal.isNeededFor(Objects.requireNonNull(keyType.object(key)))) {
+                readAhead(i, 0, keys.size());
                 boolean unused = holds(key);
             }
         }
@@ -90,8 +93,20 @@ final class Merger<K> {
         return engine.retention.isLate(engine.millisOf(key));
     }
 
+    @Override
+    protected long word(int i) {
+        return keyType.word(keys.get(i));
+    }
+
+    @Override
+    protected long millis(int i) {
+        return engine.millisOf(keys.get(i));
+    }
+
     private void apply() {
+        Headroom.forBatch();
         for (int i = 0; i < keys.size(); i++) {
+            readAhead(i, 0, keys.size());
             K key = keys.get(i);
             Row state = states.get(i);
             if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {

@@ -2,6 +2,7 @@ package dev.upsum.internal.ingest;
 
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.KeyRehearsal;
+import dev.upsum.internal.engine.ReadAhead;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.TableSettings;
 import java.util.HashSet;
@@ -10,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One call of {@code offerAll}. Whatever could refuse it is checked before the first event is recorded. */
-final class BulkOffer {
+final class BulkOffer extends ReadAhead {
     static final long[] NO_LONGS = {};
 
     private final SummaryIntake summaries;
@@ -30,6 +31,7 @@ final class BulkOffer {
             double[] values,
             int from,
             int to) {
+        super(summaries.engine);
         Objects.checkFromToIndex(from, to, objectKeys == null ? longKeys.length : objectKeys.length);
         Objects.checkFromToIndex(from, to, values.length);
         this.summaries = summaries;
@@ -87,6 +89,7 @@ final class BulkOffer {
     private long countNewKeys() {
         Set<Object> added = null;
         for (int i = from; i < to; i++) {
+            readAhead(i, from, to);
             if (Double.isFinite(values[i]) && !engine.holds(word(i), key(i), millis)) {
                 added = added == null ? new HashSet<>() : added;
                 added.add(objectKeys == null ? Long.valueOf(longKeys[i]) : objectKeys[i]);
@@ -98,18 +101,30 @@ final class BulkOffer {
     private void record() {
         int detail = summaries.isTimed() ? Intake.IS_NOW : 0;
         for (int i = from; i < to; i++) {
+            if (objectKeys != null) {
+                // Long keys wait in a lane, whose fold reads ahead.
+                readAhead(i, from, to);
+            }
             Lane own = Lane.own(summaries.ownedLanes());
             i = own == null ? i : own.appendFinite(longKeys, values, i, to);
             if (i < to && Double.isFinite(values[i])) {
                 double value = Values.normalized(values[i]);
-                valuesSpent += summaries.intake.record(word(i), key(i), Values.wholeOf(value), value, 0, millis, detail)
-                        ? 1
-                        : 0;
+                long word = word(i);
+                long whole = Values.wholeOf(value);
+                boolean held = summaries.tryShare(word, key(i), whole, value, millis, true)
+                        || summaries.intake.record(word, key(i), whole, value, 0, millis, detail);
+                valuesSpent += held ? 1 : 0;
             }
         }
     }
 
-    private long word(int i) {
+    @Override
+    protected long millis(int i) {
+        return millis;
+    }
+
+    @Override
+    protected long word(int i) {
         return objectKeys == null ? longKeys[i] : TableSettings.wordOf(objectKeys[i]);
     }
 

@@ -76,7 +76,7 @@ public final class SummaryIntake {
             long millis,
             int nanos) {
         long time = millis == NOW ? now() : millis;
-        if (isBare && tryShare(word, key, whole, value, time, millis == NOW)) {
+        if (tryShare(word, key, whole, value, time, millis == NOW)) {
             return;
         }
         int detail = Event.detail(hasId, nanos) | (millis == NOW && clock != null ? Intake.IS_NOW : 0);
@@ -87,7 +87,11 @@ public final class SummaryIntake {
         }
     }
 
-    private boolean tryShare(long word, @Nullable Object key, long whole, double value, long time, boolean isNow) {
+    /** The short way of a checked event into a shared lane. False means that nothing happened. */
+    boolean tryShare(long word, @Nullable Object key, long whole, double value, long time, boolean isNow) {
+        if (!isBare) {
+            return false;
+        }
         if (key == null) {
             return intake.tryShare(word, whole, value);
         }

@@ -84,6 +84,23 @@ final class KeyIndex {
         }
     }
 
+    int homeSlot(long hash) {
+        int[] all = slots;
+        return all[home(hash, all.length - 1)];
+    }
+
+    /** The likely row of a hash, found with no lock and without reading a row. */
+    int guess(long hash) {
+        int[] all = slots;
+        int mask = all.length - 1;
+        for (int at = home(hash, mask); ; at = (at + 1) & mask) {
+            int slot = (int) SLOT.getAcquire(all, at);
+            if (slot == 0 || ((slot ^ (int) hash) & ~mask) == 0) {
+                return (slot & mask) - 1;
+            }
+        }
+    }
+
     /**
      * The likely row of each hash, which the caller must confirm. The first loop has no branch that waits for memory, so its
      * cache misses overlap.

@@ -146,11 +146,18 @@ public final class Rows {
 
     /** Fills {@code state} with the row's, and shares its references. */
     public Row load(int row, Row state) {
-        System.arraycopy(page(row), at(row), state.words, 0, width - 1);
+        copyState(page(row), at(row), state.words, 0);
         for (int i = 0; i < state.refs.length; i++) {
             state.refs[i] = refs[row * state.refs.length + i];
         }
         return state;
+    }
+
+    /** For so few words, {@code arraycopy} is the slower. */
+    private void copyState(long[] from, int fromAt, long[] to, int toAt) {
+        for (int i = 0; i < width - 1; i++) {
+            to[toAt + i] = from[fromAt + i];
+        }
     }
 
     /** The row's state, sharing its references. */
@@ -169,7 +176,7 @@ public final class Rows {
 
     /** Replaces the row's state, and keeps the references of {@code state}. */
     void put(int row, Row state) {
-        System.arraycopy(state.words, 0, page(row), at(row), width - 1);
+        copyState(state.words, 0, page(row), at(row));
         for (int i = 0; i < state.refs.length; i++) {
             refs[row * state.refs.length + i] = state.refs[i];
         }

@@ -102,6 +102,22 @@ public final class Segment {
         return page[at - 1] + page[at + format.wordCount - (format.wordCount > 1 ? 2 : 1)];
     }
 
+    /**
+     * Reads what a lookup would, in steps that each need the one before: the slot, the likely row, its key object. The result means
+     * nothing.
+     */
+    public long fetch(long hash, int step) {
+        if (step == 0) {
+            return index.homeSlot(hash);
+        }
+        int row = index.guess(hash);
+        if (row == ABSENT) {
+            return 0;
+        }
+        // Asking for its class loads the start of an object.
+        return step == 1 ? touch(row) + (key(row) == null ? 1 : 0) : key(row) instanceof CollisionGroup ? 1 : 0;
+    }
+
     /** As {@link #touch}, for the row's sketches. The caller holds the shard. */
     public long touchSketches(int row) {
         return rows.touchSketches(row);
