@@ -165,20 +165,23 @@ final class Batch {
 
     private void applyByHandle(long[] log, int end) {
         int i = done;
+        // Within a shard, the segment changes only with the table, and most batches have one table.
+        int table = Handles.table(log[positions[i]]);
+        Segment usual = store.segmentOf(log[positions[i]]);
         long loaded = 0;
         for (int j = i; j < end; j++) {
             long handle = log[positions[j]];
-            loaded += store.segmentOf(handle).touch(Handles.row(handle));
+            loaded += segmentOf(handle, table, usual).touch(Handles.row(handle));
         }
         for (int j = i; hasSketches && j < end; j++) {
             long handle = log[positions[j]];
-            loaded += store.segmentOf(handle).touchSketches(Handles.row(handle));
+            loaded += segmentOf(handle, table, usual).touchSketches(Handles.row(handle));
         }
         touched = loaded;
         try {
             for (; i < end; i++) {
                 int at = positions[i];
-                Segment segment = store.segmentOf(log[at]);
+                Segment segment = segmentOf(log[at], table, usual);
                 if (!segment.tryAdd(Handles.row(log[at]), log, at + 1)) {
                     segment.add(Handles.row(log[at]), log, at + 1, null);
                 }
@@ -186,6 +189,10 @@ final class Batch {
         } finally {
             done = i;
         }
+    }
+
+    private Segment segmentOf(long handle, int usualTable, Segment usual) {
+        return Handles.table(handle) == usualTable ? usual : store.segmentOf(handle);
     }
 
     private void applyToOverflow(long[] log) {
