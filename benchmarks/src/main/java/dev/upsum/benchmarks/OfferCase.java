@@ -26,6 +26,7 @@ record OfferCase(String label, Target target, Workload workload, Call call, bool
     static final OfferCase HOT = of("One hot key", Target.atLeast(2.3), Workload.HOT);
     static final OfferCase STRINGS =
             of("10,000 String keys", Target.atLeast(1.5).withFloor(1.2), Workload.STRINGS);
+    static final OfferCase MANY_STRINGS = of("100,000 String keys", Target.NONE, Workload.MANY_STRINGS);
     static final OfferCase RECORDS = of("10,000 record keys", Target.atLeast(1.5), Workload.RECORDS);
     static final OfferCase SERIES = of("10,000 keys in a series of minutes", Target.atLeast(1.5), Workload.SERIES);
     static final OfferCase DRAINED_SERIES = of(
@@ -48,6 +49,7 @@ record OfferCase(String label, Target target, Workload workload, Call call, bool
             AFTER_OTHERS,
             HOT,
             STRINGS,
+            MANY_STRINGS,
             RECORDS,
             SERIES,
             DRAINED_SERIES);

@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 /** The key that a number stands for. Strings are the same objects each time, so their hash codes are cached. */
 final class Keys {
     private static final int NAMES = 100;
-    private static final String[] PATHS = IntStream.range(0, Workload.STRINGS.keys)
+    private static final String[] PATHS = IntStream.range(0, Workload.MANY_STRINGS.keys)
             .mapToObj(key -> "/customers/" + key + "/orders")
             .toArray(String[]::new);
     private static final String[] SERVICES = names("service-");

@@ -15,6 +15,7 @@ public enum Workload {
     THOUSAND(1_000, KeyType.DENSE_LONG),
     HOT(1, KeyType.DENSE_LONG),
     STRINGS(10_000, KeyType.STRING),
+    MANY_STRINGS(100_000, KeyType.STRING),
     RECORDS(10_000, KeyType.RECORD),
     SERIES(10_000, KeyType.TIMED_RECORD),
     TEN_MILLION(10_000_000, KeyType.DENSE_LONG);
