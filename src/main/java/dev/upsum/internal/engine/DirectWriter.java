@@ -244,9 +244,8 @@ public final class DirectWriter {
                 if (segment == null || !segment.isLive(row)) {
                     return admit(table, number, row, target, word, key, event, object);
                 }
-                // A merge has made sure of the stack for its usual way here.
-                if (object == null || (merges && target != Target.KEY)) {
-                    Headroom.forEvent();
+                if (object == null || merges) {
+                    checkHeadroom(target, object);
                 }
                 RowStore.apply(segment, row, event, 0, object);
                 return Outcome.APPLIED;
@@ -275,6 +274,13 @@ public final class DirectWriter {
     private void noteWrite(Shard shard) {
         if (sampler != null && sampler.noteWrite(shard) && !busy && System.nanoTime() - calmedAt >= CALM_NANOS) {
             busy = true;
+        }
+    }
+
+    /** A merge has checked once for all its keys, but not for the longer way through the gate. */
+    private static void checkHeadroom(Target target, @Nullable Object object) {
+        if (!(object instanceof Row) || target != Target.KEY) {
+            Headroom.forEvent();
         }
     }
 
@@ -314,7 +320,7 @@ public final class DirectWriter {
                 return Outcome.NEEDS_SPREAD;
             }
         }
-        Headroom.forEvent();
+        checkHeadroom(target, object);
         return store.admit(segment, row, settings.hash(word), word, key, event, 0, object)
                 ? Outcome.APPLIED
                 : Outcome.FULL;

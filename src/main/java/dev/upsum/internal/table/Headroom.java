@@ -5,10 +5,13 @@ package dev.upsum.internal.table;
  * has just been deeper has room for the few calls that finish the change.
  */
 public final class Headroom {
-    /** Each is about 100 bytes when compiled, and more when interpreted. */
-    private static final int FRAMES_FOR_AN_EVENT = 14;
+    /**
+     * Each can be as small as 80 bytes when compiled, while the change may be interpreted. The deepest change, an outlier in a
+     * quantile sketch, then needs about three quarters of these.
+     */
+    private static final int FRAMES_FOR_AN_EVENT = 36;
 
-    private static final int FRAMES_FOR_A_BATCH = 32;
+    private static final int FRAMES_FOR_A_BATCH = 60;
 
     private Headroom() {}
 
