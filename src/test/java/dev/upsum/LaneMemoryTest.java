@@ -115,4 +115,29 @@ class LaneMemoryTest {
                 .isGreaterThan(SUB_ROW_BYTES / 12);
         assertThat(aggregator.stats().hotKeys()).isEqualTo(1_000);
     }
+
+    @Test
+    void sketchesThatGrowSlowlyPastTheShareKeepTheirSubRows() throws Exception {
+        int lanes = MOST_LANES / 2;
+        LongAggregator aggregator = withLanes(lanes, Aggregator.builder().quantiles());
+        LaneWatch watch = Inside.watch(aggregator);
+        for (int lane = 1; lane < lanes; lane++) {
+            onAnotherOwner(() -> aggregator.offer(0, 1));
+        }
+        int events = 3_000_000;
+        long[] most = {0};
+
+        onAnotherOwner(() -> {
+            Random random = new Random(1);
+            for (int i = 1; i <= events; i++) {
+                // A sketch grows ninefold when its commonest bin has had 256 events.
+                aggregator.offer(random.nextInt(100), i % 40 == 0 ? 1 : Math.exp(random.nextDouble() * 20));
+                most[0] = i % 1_000 == 0 ? Math.max(most[0], watch.largestLaneBytes()) : most[0];
+            }
+        });
+
+        assertThat(most[0]).isBetween(SUB_ROW_BYTES / lanes, ALL_BYTES / lanes);
+        assertThat(aggregator.stats().hotKeys()).isEqualTo(100);
+        assertThat(aggregator.drain().total().count()).isEqualTo(events + lanes - 1);
+    }
 }

@@ -93,7 +93,8 @@ final class Folder {
     }
 
     private void review(int events, int hits) {
-        if (!subRows.shrinkToFit() && sampler.wantsFreshStart(events, hits, subRows.isFull())) {
+        subRows.shrinkToFit();
+        if (sampler.wantsFreshStart(events, hits, subRows.isFull())) {
             subRows.clear();
         }
     }

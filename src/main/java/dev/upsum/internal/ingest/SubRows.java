@@ -257,15 +257,27 @@ final class SubRows {
         }
     }
 
-    /** If too large, starts again with room for half as many. Returns whether it did. */
-    boolean shrinkToFit() {
+    /** If too large, empties the sketches. Unless they had earned their size, it starts again with room for half as many. */
+    void shrinkToFit() {
         if (!isTooLarge()) {
-            return false;
+            return;
         }
-        int half = size / 2;
-        clear();
-        mostRows = half;
-        return true;
+        // Building a sketch anew costs in step with its size, so an event for each byte pays for that.
+        if (unflushedEvents() >= sketchBytes) {
+            flushAll();
+        } else {
+            int half = size / 2;
+            clear();
+            mostRows = half;
+        }
+    }
+
+    private long unflushedEvents() {
+        long events = 0;
+        for (int row = 0; row < size; row++) {
+            events += Header.count(words[row * width + 1]);
+        }
+        return events;
     }
 
     /** Clears, and gives the memory back. Only for long keys. */
