@@ -19,7 +19,7 @@ import org.openjdk.jmh.infra.ThreadParams;
 @Fork(
         value = 2,
         jvmArgs = {"-Xms1536m", "-Xmx1536m", "-Xmn256m", "-XX:+AlwaysPreTouch"})
-@Warmup(iterations = 4, time = 200, timeUnit = TimeUnit.MILLISECONDS)
+@Warmup(iterations = 10, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 6, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
 @OperationsPerInvocation(Events.BATCH)

@@ -19,11 +19,14 @@ import org.openjdk.jmh.annotations.Threads;
 import org.openjdk.jmh.annotations.Warmup;
 import org.openjdk.jmh.infra.ThreadParams;
 
-/** Offers that keep quantiles, on uniformly random String keys. */
+/**
+ * Offers that keep quantiles, on uniformly random String keys. The warm-up is long because Upsum's offer is compiled again when a bin
+ * first reaches 256 events, which takes some 60 million offers on 1,000 keys.
+ */
 @State(Scope.Benchmark)
 @Threads(2)
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
-@Warmup(iterations = 3, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+@Warmup(iterations = 9, time = 500, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 6, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @Fork(
         value = 1,
