@@ -3,12 +3,14 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -90,6 +92,54 @@ class FaultyKeysTest {
                 .hasMessage("equals");
 
         assertThat(mixed.size()).isZero();
+    }
+
+    @Test
+    void aBatchNeverAsksTheKeyOfASkippedValue() {
+        // The table grows large enough on the way to be read ahead.
+        Key[] keys = IntStream.range(0, 200_000).mapToObj(Key::new).toArray(Key[]::new);
+        double[] values = new double[keys.length];
+        keys[keys.length - 1].hashThrows = true;
+        values[keys.length - 1] = Double.NaN;
+        Aggregator<Key> skipping = Aggregator.builder().skipNonFinite().build();
+
+        skipping.offerAll(keys, values, 0, keys.length);
+
+        assertThat(skipping.size()).isEqualTo(keys.length - 1);
+    }
+
+    @Test
+    void anEqualsThatThrowsIsHarmlessWhileNoOtherKeyHasItsHashCode() {
+        // So many that some share the part of the hash that the index keeps.
+        Key[] keys = new SplittableRandom(1)
+                .ints()
+                .distinct()
+                .limit(600_000)
+                .mapToObj(Key::new)
+                .toArray(Key[]::new);
+        Arrays.stream(keys).forEach(key -> key.equalsThrows = true);
+        Aggregator<Key> plain = Way.DIRECT.on(Aggregator.builder()).build();
+
+        plain.offerAll(keys, new double[keys.length], 0, keys.length);
+
+        assertThat(plain.size()).isEqualTo(keys.length);
+    }
+
+    @Test
+    void aHotKeyMakesNoBatchThrowThatPassedItsLookups() {
+        Aggregator<Key> busy = Way.SHARED.on(Aggregator.builder()).build();
+        Key faulty = new Key(1);
+        Key hot = new Key(1);
+        busy.increment(faulty);
+        for (int i = 0; i < 1_000 && !Inside.watch(busy).look().contains(Seen.BYPASS); i++) {
+            busy.increment(hot);
+        }
+        assertThat(Inside.watch(busy).look()).contains(Seen.BYPASS);
+        faulty.equalsThrows = true;
+
+        busy.offerAll(new Key[] {new Key(2), faulty}, new double[2], 0, 2);
+
+        assertThat(busy.get(faulty).count()).isEqualTo(2);
     }
 
     /** Equal to a key of the same number, but first runs a step. */

@@ -125,7 +125,11 @@ final class BulkOffer extends ReadAhead {
 
     @Override
     protected long word(int i) {
-        return objectKeys == null ? longKeys[i] : TableSettings.wordOf(objectKeys[i]);
+        if (objectKeys == null) {
+            return longKeys[i];
+        }
+        // The key of a skipped value was not rehearsed, so reading ahead must not ask it either.
+        return Double.isFinite(values[i]) ? TableSettings.wordOf(objectKeys[i]) : 0;
     }
 
     private @Nullable Object key(int i) {

@@ -62,7 +62,13 @@ final class SubRowKeys {
             if (((slot ^ (int) hash) & ~ROW_MASK) == 0) {
                 int row = (slot & ROW_MASK) - 1;
                 Object held = known.keys[row];
-                return key == held || (held != null && key.equals(held)) ? row : ABSENT;
+                try {
+                    return key == held || (held != null && key.equals(held)) ? row : ABSENT;
+                } catch (RuntimeException fromEquals) {
+                    // The table decides. It may never compare these two, and then a batch that it passed must not fail
+                    // here.
+                    return ABSENT;
+                }
             }
         }
     }

@@ -76,9 +76,17 @@ final class KeyIndex {
             if (((slot ^ (int) hash) & ~mask) == 0) {
                 int row = (slot & mask) - 1;
                 Object held = rows.key(row);
-                row = held instanceof CollisionGroup group ? group.rowOf(key) : sameKey(key, held) ? row : ABSENT;
-                if (row != ABSENT) {
-                    return row;
+                try {
+                    int same =
+                            held instanceof CollisionGroup group ? group.rowOf(key) : sameKey(key, held) ? row : ABSENT;
+                    if (same != ABSENT) {
+                        return same;
+                    }
+                } catch (RuntimeException fromEquals) {
+                    // A map never compares keys whose hash codes differ, and neither does a batch's rehearsal.
+                    if (hash(rows.word(row), seed) == hash) {
+                        throw fromEquals;
+                    }
                 }
             }
         }
