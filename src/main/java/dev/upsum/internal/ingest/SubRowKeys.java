@@ -65,8 +65,7 @@ final class SubRowKeys {
                 try {
                     return key == held || (held != null && key.equals(held)) ? row : ABSENT;
                 } catch (RuntimeException fromEquals) {
-                    // The table decides. It may never compare these two, and then a batch that it passed must not fail
-                    // here.
+                    // The table decides: it may never compare these two, and a batch that it passed must not fail.
                     return ABSENT;
                 }
             }
