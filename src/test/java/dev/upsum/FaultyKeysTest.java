@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Keys whose {@code hashCode} or {@code equals} throw, or do not mean what their user thinks. */
 class FaultyKeysTest {
@@ -27,6 +28,7 @@ class FaultyKeysTest {
         final int hash;
         boolean hashThrows;
         boolean equalsThrows;
+        boolean asError;
 
         Key(int hash) {
             this.hash = hash;
@@ -42,6 +44,9 @@ class FaultyKeysTest {
 
         @Override
         public boolean equals(Object other) {
+            if (equalsThrows && asError) {
+                throw new AssertionError("equals");
+            }
             if (equalsThrows) {
                 throw new UnsupportedOperationException("equals");
             }
@@ -108,8 +113,9 @@ class FaultyKeysTest {
         assertThat(skipping.size()).isEqualTo(keys.length - 1);
     }
 
-    @Test
-    void anEqualsThatThrowsIsHarmlessWhileNoOtherKeyHasItsHashCode() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anEqualsThatThrowsIsHarmlessWhileNoOtherKeyHasItsHashCode(boolean asError) {
         // So many that some share the part of the hash that the index keeps.
         Key[] keys = new SplittableRandom(1)
                 .ints()
@@ -117,7 +123,10 @@ class FaultyKeysTest {
                 .limit(600_000)
                 .mapToObj(Key::new)
                 .toArray(Key[]::new);
-        Arrays.stream(keys).forEach(key -> key.equalsThrows = true);
+        for (Key key : keys) {
+            key.equalsThrows = true;
+            key.asError = asError;
+        }
         Aggregator<Key> plain = Way.DIRECT.on(Aggregator.builder()).build();
 
         plain.offerAll(keys, new double[keys.length], 0, keys.length);
@@ -125,8 +134,9 @@ class FaultyKeysTest {
         assertThat(plain.size()).isEqualTo(keys.length);
     }
 
-    @Test
-    void aHotKeyMakesNoBatchThrowThatPassedItsLookups() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHotKeyMakesNoBatchThrowThatPassedItsLookups(boolean asError) {
         Aggregator<Key> busy = Way.SHARED.on(Aggregator.builder()).build();
         Key faulty = new Key(1);
         Key hot = new Key(1);
@@ -136,6 +146,7 @@ class FaultyKeysTest {
         }
         assertThat(Inside.watch(busy).look()).contains(Seen.BYPASS);
         faulty.equalsThrows = true;
+        faulty.asError = asError;
 
         busy.offerAll(new Key[] {new Key(2), faulty}, new double[2], 0, 2);
 

@@ -64,7 +64,7 @@ final class SubRowKeys {
                 Object held = known.keys[row];
                 try {
                     return key == held || (held != null && key.equals(held)) ? row : ABSENT;
-                } catch (RuntimeException fromEquals) {
+                } catch (Throwable fromEquals) {
                     // The table decides: it may never compare these two, and a batch that it passed must not fail.
                     return ABSENT;
                 }

@@ -82,7 +82,7 @@ final class KeyIndex {
                     if (same != ABSENT) {
                         return same;
                     }
-                } catch (RuntimeException fromEquals) {
+                } catch (Throwable fromEquals) {
                     // A map never compares keys whose hash codes differ, and neither does a batch's rehearsal.
                     if (hash(rows.word(row), seed) == hash) {
                         throw fromEquals;
