@@ -70,7 +70,8 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
     /**
      * Offers {@code values[i]} under {@code keys[i]}, for each index in {@code [from, to)}. If any of them would make
      * {@link #offer(Object, double)} throw, this throws the same and records none. Readers may see part of the batch
-     * before it returns.
+     * before it returns. Part of it may also stay if heap or stack runs out, or if {@code equals} or {@code compareTo}
+     * throws for only some pairs of keys that share a hash code.
      *
      * @throws IndexOutOfBoundsException if the range is not in both arrays
      */

@@ -58,8 +58,8 @@ public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Dra
     /**
      * {@inheritDoc}
      *
-     * <p>So that a combine which throws changes nothing, this holds up all other calls, and runs each combine twice:
-     * first on a copy.
+     * <p>So that a combine which throws changes nothing, this holds up all other calls, and runs each combine twice,
+     * both times on a copy.
      */
     @Override
     public void merge(Snapshot<K, R> partial) {

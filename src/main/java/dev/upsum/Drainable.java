@@ -21,6 +21,7 @@ public interface Drainable<K, V> {
 
     /**
      * Adds the events of a snapshot, its overflow too, after those already here. A refused merge changes nothing.
+     * One that runs out of heap or stack may have added some keys, each of them whole.
      *
      * @throws IllegalArgumentException if the snapshot was made with different settings
      * @throws IllegalStateException if it would pass one of this aggregator's limits

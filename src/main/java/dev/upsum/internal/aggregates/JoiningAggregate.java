@@ -35,10 +35,8 @@ public record JoiningAggregate(String delimiter, ValueLimit maxValues)
 
     private Joined append(Joined state, CharSequence text, int count) {
         maxValues.requireRoomFor((long) state.count + count);
-        if (state.count > 0) {
-            state.text.append(delimiter);
-        }
-        state.text.append(text);
+        // In one step, so that a lack of memory cannot leave a delimiter behind.
+        state.text.append(state.count > 0 ? delimiter + text : text);
         state.count += count;
         return state;
     }

@@ -65,7 +65,8 @@ public record LargestAggregate<T>(
 
     @Override
     public List<T> finish(Ranking<T> state) {
-        return state.places.stream().map(Place::value).toList();
+        // An add that runs out of memory in pollLast leaves a place too many.
+        return state.places.stream().limit(n).map(Place::value).toList();
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 
@@ -19,6 +20,11 @@ final class Merger<K> extends ReadAhead {
     private final RowFormat format;
     private long unspentValues;
 
+    /** The keys of a user's aggregate that have no room. They are folded as one state, since each merge copies the overflow. */
+    private final BitSet pooled = new BitSet(0);
+
+    private final Row pool;
+
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
         super(engine);
         this.engine = engine;
@@ -27,6 +33,7 @@ final class Merger<K> extends ReadAhead {
         this.overflow = partial.overflow();
         this.keyType = engine.keyType;
         this.format = engine.type.format;
+        this.pool = format.newRow();
     }
 
     void merge() {
@@ -59,11 +66,13 @@ final class Merger<K> extends ReadAhead {
         for (int i = 0; i < keys.size(); i++) {
             K key = keys.get(i);
             Row held = engine.reader.read(table, keyType.word(key), keyType.object(key), true, false);
-            if (held == null) {
-                held = room-- > 0 || engine.options.rejects() ? format.newRow() : folded;
+            if (held == null && room-- <= 0 && !engine.options.rejects()) {
+                pooled.set(i);
+                held = pool;
             }
-            format.merge(held, states.get(i));
+            format.merge(Objects.requireNonNullElseGet(held, format::newRow), states.get(i));
         }
+        format.merge(folded, pool);
         format.merge(folded, overflow);
     }
 
@@ -105,13 +114,18 @@ final class Merger<K> extends ReadAhead {
 
     private void apply() {
         Headroom.forBatch();
-        for (int i = 0; i < keys.size(); i++) {
+        for (int i = pooled.nextClearBit(0); i < keys.size(); i = pooled.nextClearBit(i + 1)) {
             readAhead(i, 0, keys.size());
             K key = keys.get(i);
             Row state = states.get(i);
             if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
                 unspentValues -= state.count();
             }
+        }
+        if (pool.count() > 0) {
+            engine.writer.mergeOverflow(pool);
+            engine.store.countFolded(pool.count());
+            unspentValues -= pool.count();
         }
         engine.writer.mergeOverflow(overflow);
         unspentValues -= overflow.count();

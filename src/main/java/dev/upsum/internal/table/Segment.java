@@ -172,6 +172,11 @@ public final class Segment {
         // In the shard's own row, so that flushing sub-rows allocates nothing.
         Row all = format.refCount == 0 ? rows.load(row, shard.row(format)) : rows.peek(row);
         Row news = fresh == null ? all : fresh.rows.peek(freshRow);
+        if (format.runsUserCode() && !absorbs) {
+            // A user's combine may fail half way through the state that it changes.
+            all = format.copy(all);
+            news = fresh == null ? all : format.copy(news);
+        }
         long bytesBefore = sketchBytes(row);
         Row rest = format.prepareMerge(all, state);
         Row freshRest = fresh == null ? rest : format.prepareMerge(news, state);

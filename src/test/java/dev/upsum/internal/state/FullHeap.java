@@ -28,7 +28,9 @@ public final class FullHeap {
                 step.accept(i);
                 succeeded[i] = true;
             } catch (OutOfMemoryError expected) {
-                heap.release(1 << Math.min(failuresInARow++, 10));
+                // No Math.min: there may be no room to link its class.
+                heap.release(failuresInARow < 10 ? 1 << failuresInARow : 1 << 10);
+                failuresInARow++;
             }
             if (succeeded[i] && failuresInARow > 0) {
                 failuresInARow = 0;
