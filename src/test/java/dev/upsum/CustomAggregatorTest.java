@@ -159,6 +159,25 @@ class CustomAggregatorTest {
         assertRefused(aggregator, () -> aggregator.merge(aggregator.snapshot()), Planted.class, "x+x");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"key 25", "folded"})
+    void aMergeThatFailsOnlyOnWhatIsUndrainedChangesNothing(String failing) {
+        CustomAggregator<String, String, String> retaining =
+                Aggregator.builder().retainDrained().maxKeys(50, WhenFull.FOLD).buildCustom(text);
+        for (int key = 0; key < 50; key++) {
+            retaining.offer("key " + key, "a");
+            aggregator.offer("key " + key, "b");
+        }
+        retaining.offer(failing, "a");
+        retaining.drain();
+        retaining.offer(failing, "x");
+        aggregator.offer("folded", "b");
+        Snapshot<String, String> partial = aggregator.drain();
+        failOn("combine x+b");
+
+        assertRefused(retaining, () -> retaining.merge(partial), Planted.class, "x+b");
+    }
+
     @Test
     void callingTheAggregatorFromItsOwnAggregateIsAnErrorAndNotADeadlock() {
         aggregator.offer("k", "a");

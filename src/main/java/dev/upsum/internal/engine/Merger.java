@@ -39,7 +39,11 @@ final class Merger<K> extends ReadAhead {
     void merge() {
         if (format.runsUserCode()) {
             engine.store.pause(() -> {
-                rehearseCombines();
+                poolKeysWithoutRoom();
+                rehearseCombines(true);
+                if (engine.store.settings.retains()) {
+                    rehearseCombines(false);
+                }
                 mergeChecked();
             });
             return;
@@ -58,20 +62,25 @@ final class Merger<K> extends ReadAhead {
         mergeChecked();
     }
 
-    /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
-    private void rehearseCombines() {
-        Table table = engine.store.untimed();
-        Row folded = Objects.requireNonNullElseGet(engine.reader.readOverflow(table), format::newRow);
+    private void poolKeysWithoutRoom() {
         long room = engine.store.keys.room();
-        for (int i = 0; i < keys.size(); i++) {
-            K key = keys.get(i);
-            Row held = engine.reader.read(table, keyType.word(key), keyType.object(key), true, false);
-            if (held == null && room-- <= 0 && !engine.options.rejects()) {
+        for (int i = 0; room < keys.size() && !engine.options.rejects() && i < keys.size(); i++) {
+            if (!holds(keys.get(i)) && room-- <= 0) {
                 pooled.set(i);
-                held = pool;
+                format.merge(pool, states.get(i));
             }
+        }
+    }
+
+    /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
+    private void rehearseCombines(boolean withRetained) {
+        Table table = engine.store.untimed();
+        for (int i = pooled.nextClearBit(0); i < keys.size(); i = pooled.nextClearBit(i + 1)) {
+            K key = keys.get(i);
+            Row held = engine.reader.read(table, keyType.word(key), keyType.object(key), withRetained, false);
             format.merge(Objects.requireNonNullElseGet(held, format::newRow), states.get(i));
         }
+        Row folded = Objects.requireNonNullElseGet(engine.reader.readOverflow(table, withRetained), format::newRow);
         format.merge(folded, pool);
         format.merge(folded, overflow);
     }

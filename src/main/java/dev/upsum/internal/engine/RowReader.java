@@ -71,10 +71,10 @@ final class RowReader {
     }
 
     @Nullable
-    Row readOverflow(Table table) {
+    Row readOverflow(Table table, boolean withRetained) {
         return settings.shards()[settings.overflowShard()].holding(() -> {
             Segment segment = table.segment(settings.overflowShard());
-            return segment != null && segment.isLive(0) ? segment.copy(0, true) : null;
+            return segment != null && segment.isLive(0) ? segment.copy(0, withRetained) : null;
         });
     }
 

@@ -124,7 +124,7 @@ public final class TimeRange<V> {
             }
             format.merge(overflow, clipped(rows.overflow(), table, from, to));
         }
-        Row untimed = from == -Boundaries.MAX_MILLIS && from < to ? reader.readOverflow(timeline.untimed) : null;
+        Row untimed = from == -Boundaries.MAX_MILLIS && from < to ? reader.readOverflow(timeline.untimed, true) : null;
         if (untimed != null) {
             format.merge(overflow, untimed);
         }
