@@ -77,8 +77,7 @@ public final class EventRules implements EventWriter {
 
     @Override
     public void write(long[] to, int at, long whole, double value, long id, long millis, int detail) {
-        to[at + Event.WHOLE] = whole;
-        to[at + Event.VALUE] = Double.doubleToRawLongBits(value);
+        Event.setValue(to, at, whole, value);
         if (words > Event.DETAIL) {
             boolean countsValues = ids == IdKind.VALUES;
             to[at + Event.ID] = countsValues ? hashOfValue(whole, value) : id;

@@ -148,8 +148,7 @@ public final class Lane extends Padding {
             return false;
         }
         words[at] = key;
-        words[at + 1 + Event.VALUE] = Double.doubleToRawLongBits(value);
-        words[at + 1 + Event.WHOLE] = whole;
+        Event.setValue(words, at + 1, whole, value);
         TAIL.setRelease(lane, at + BARE_STRIDE);
         return true;
     }
@@ -196,7 +195,6 @@ public final class Lane extends Padding {
 
     /** As the other, for an event that is only a value, when nothing is in the way. */
     boolean tryShare(boolean lookedUp, int epoch, long name, long whole, double value) {
-        long bits = Double.doubleToRawLongBits(value);
         if (!STATE.compareAndSet(this, FREE, WRITING)) {
             return false;
         }
@@ -206,8 +204,7 @@ public final class Lane extends Padding {
             boolean fits = at + bypassed < words.length && isCurrent(lookedUp, epoch);
             if (fits) {
                 words[at] = name;
-                words[at + 1 + Event.VALUE] = bits;
-                words[at + 1 + Event.WHOLE] = whole;
+                Event.setValue(words, at + 1, whole, value);
                 TAIL.setRelease(this, at + BARE_STRIDE);
             }
             STATE.setRelease(this, FREE);
@@ -258,8 +255,7 @@ public final class Lane extends Padding {
         int at = (int) TAIL.get(this);
         int i = from;
         for (; i < to && at < words.length && Double.isFinite(values[i]); i++, at += BARE_STRIDE) {
-            words[at + 1 + Event.VALUE] = Double.doubleToRawLongBits(Values.normalized(values[i]));
-            words[at + 1 + Event.WHOLE] = Values.wholeOf(values[i]);
+            Event.setValue(words, at + 1, Values.wholeOf(values[i]), Values.normalized(values[i]));
             words[at] = names[i];
         }
         TAIL.setRelease(this, at);

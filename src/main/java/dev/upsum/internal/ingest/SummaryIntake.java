@@ -31,7 +31,7 @@ public final class SummaryIntake {
         this.rules = rules;
         this.intake = new Intake(engine, rules);
         this.values = engine.values;
-        this.isBare = rules.words() == Event.VALUE + 1;
+        this.isBare = rules.words() == Event.VALUE_WORDS;
         this.clock = engine.options.buckets() == null ? null : engine.options.clock();
     }
 

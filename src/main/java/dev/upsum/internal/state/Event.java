@@ -5,10 +5,13 @@ package dev.upsum.internal.state;
  * read.
  */
 public final class Event {
-    /** These two are the value, as a {@link Values} pair. */
-    public static final int WHOLE = 0;
+    /** Every event starts with its {@link Values} pair. */
+    public static final int VALUE_WORDS = 2;
 
-    public static final int VALUE = 1;
+    private static final int WHOLE = 0;
+
+    /** Left over from another event, unless the long is {@link Values#SEE_DOUBLE}. That spares whole numbers a store. */
+    private static final int DOUBLE = 1;
 
     /** The hash to count among the distinct ids. */
     public static final int ID = 2;
@@ -37,13 +40,29 @@ public final class Event {
         return nanosOfMilli << NANOS_SHIFT | (hasId ? HAS_ID : 0);
     }
 
+    public static void setValue(long[] event, int from, long whole, double value) {
+        event[from + WHOLE] = whole;
+        if (whole == Values.SEE_DOUBLE) {
+            event[from + DOUBLE] = Double.doubleToRawLongBits(value);
+        }
+    }
+
+    static long whole(long[] event, int from) {
+        return event[from + WHOLE];
+    }
+
     public static double value(long[] event, int from) {
-        return Double.longBitsToDouble(event[from + VALUE]);
+        long whole = whole(event, from);
+        return whole == Values.SEE_DOUBLE ? Double.longBitsToDouble(event[from + DOUBLE]) : (double) whole;
+    }
+
+    static long valueBits(long[] event, int from) {
+        return Double.doubleToRawLongBits(value(event, from));
     }
 
     /** What the value's double lacks of a whole number past 2^53. */
     public static int residual(long[] event, int from) {
-        return Values.residual(event[from + WHOLE], value(event, from));
+        return Values.residual(whole(event, from), value(event, from));
     }
 
     public static boolean has(long[] event, int from, int flag) {

@@ -54,7 +54,7 @@ public final class Latest implements Statistic {
                 || (byCall
                         ? stamp >= words[at + STAMP] || words[at + STAMP] > stampNow()
                         : isLater(millis, nanos, stamp, words, at))) {
-            words[at + VALUE] = event[from + Event.VALUE];
+            words[at + VALUE] = Event.valueBits(event, from);
             words[at + MILLIS] = millis;
             words[at + NANOS_OF_MILLI] = nanos;
             words[at + STAMP] = stamp;

@@ -59,7 +59,7 @@ public final class Layout extends RowFormat {
         this.plain = kept.isEmpty();
         int word = FIRST_OPTIONAL;
         int ref = 0;
-        int widest = Event.VALUE + 1;
+        int widest = Event.VALUE_WORDS;
         Order strictest = Order.FREE;
         for (int i = 0; i < statistics.length; i++) {
             Statistic statistic = statistics[i];
@@ -73,7 +73,7 @@ public final class Layout extends RowFormat {
         }
         this.eventWords = widest;
         this.order = strictest;
-        this.lone = statistics.length == 1 && refCount == 1 && widest == Event.VALUE + 1 ? sketches[0] : null;
+        this.lone = statistics.length == 1 && refCount == 1 && widest == Event.VALUE_WORDS ? sketches[0] : null;
     }
 
     private static long[] blank(List<Statistic> kept) {
@@ -133,7 +133,7 @@ public final class Layout extends RowFormat {
 
     @Override
     public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
-        return tryAdd(words, at, refs, row, event[from + Event.WHOLE], event[from + Event.VALUE]);
+        return tryAdd(words, at, refs, row, Event.whole(event, from), Event.valueBits(event, from));
     }
 
     @Override
@@ -189,10 +189,10 @@ public final class Layout extends RowFormat {
     }
 
     private void addToTotals(long[] words, int at, long[] event, int from) {
-        long whole = event[from + Event.WHOLE];
+        long whole = Event.whole(event, from);
         double value = Event.value(event, from);
         if (!Values.isWhole(whole, value)) {
-            Sums.add(words, at, at + spareAt, Sums.COMPENSATED, event[from + Event.VALUE], 0);
+            Sums.add(words, at, at + spareAt, Sums.COMPENSATED, Event.valueBits(event, from), 0);
         } else if (Header.form(words[at]) == Sums.LONG && !Sums.overflows(words[at + SUM], whole)) {
             words[at + SUM] += whole;
         } else {

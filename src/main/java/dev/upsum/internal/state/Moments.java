@@ -26,7 +26,7 @@ public final class Moments implements Statistic {
 
     @Override
     public int eventWords() {
-        return Event.VALUE + 1;
+        return Event.VALUE_WORDS;
     }
 
     @Override

@@ -8,7 +8,7 @@ public final class PlainAdd {
     public static final int WORDS = Layout.FIRST_OPTIONAL + 1;
 
     /** The words of an event in a log: its name, and its value. */
-    public static final int NAMED_EVENT_WORDS = 2 + Event.VALUE;
+    public static final int NAMED_EVENT_WORDS = 1 + Event.VALUE_WORDS;
 
     /** From here on a double may be a rounded long, or may bring a sum near the end of its range. */
     private static final double EXACT_BELOW = 0x1p53;
@@ -16,7 +16,7 @@ public final class PlainAdd {
     private PlainAdd() {}
 
     public static boolean tryAdd(long[] words, int at, long[] event, int from) {
-        return tryAdd(words, at, event[from + Event.WHOLE], event[from + Event.VALUE]);
+        return tryAdd(words, at, Event.whole(event, from), Event.valueBits(event, from));
     }
 
     /** False means that nothing changed. No call comes between its stores, so it needs no headroom. */
@@ -29,7 +29,7 @@ public final class PlainAdd {
         double max = Double.longBitsToDouble(greatest);
         long sum = words[at + Layout.SUM];
         if (Header.hasFirstForm(header)) {
-            if (Double.doubleToRawLongBits((double) whole) != bits) {
+            if (whole == Values.SEE_DOUBLE) {
                 return false;
             }
             try {
@@ -72,11 +72,9 @@ public final class PlainAdd {
         }
         int next = from;
         for (; next < to && log[next] == name; next += NAMED_EVENT_WORDS) {
-            long whole = log[next + 1 + Event.WHOLE];
-            if (Double.doubleToRawLongBits((double) whole) != log[next + 1 + Event.VALUE]) {
-                break;
-            }
+            long whole = Event.whole(log, next + 1);
             if (whole < least || whole > greatest) {
+                // The long of a fraction is not small either.
                 if (whole >> 44 != whole >> 63) {
                     break;
                 }

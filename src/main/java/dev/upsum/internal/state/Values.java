@@ -5,12 +5,16 @@ package dev.upsum.internal.state;
  * long rounds to the double; otherwise it is the double.
  */
 public final class Values {
+    /** The long of every value that no long holds, and of -2^63. Any other long tells the whole pair. */
+    static final long SEE_DOUBLE = Long.MIN_VALUE;
+
     private Values() {}
 
     /** The long that goes with a finite double. */
     public static long wholeOf(double value) {
-        // The cast would turn 2^63 into Long.MAX_VALUE, which rounds back to it and is off by one.
-        return value < 0x1p63 ? (long) value : 0;
+        long whole = (long) value;
+        // The cast turns 2^63 into Long.MAX_VALUE, which rounds back to it and is off by one.
+        return isWhole(whole, value) && whole != Long.MAX_VALUE ? whole : SEE_DOUBLE;
     }
 
     /** Turns -0.0 into 0.0, so that extremes do not depend on which came first. */

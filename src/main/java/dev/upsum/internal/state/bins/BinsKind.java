@@ -134,7 +134,7 @@ public final class BinsKind implements QuantileSketch {
 
     @Override
     public int eventWords() {
-        return Event.VALUE + 1;
+        return Event.VALUE_WORDS;
     }
 
     @Override

@@ -24,8 +24,7 @@ public final class ExactRanges {
         part.refs[ref] = inRange;
         long[] event = new long[Event.STAMP + 1];
         exact.replay(inRange, (value, residual, millis, nanos, hasId, id) -> {
-            event[Event.WHOLE] = Values.wholeOf(value, residual);
-            event[Event.VALUE] = Double.doubleToRawLongBits(Values.normalized(value));
+            Event.setValue(event, 0, Values.wholeOf(value, residual), Values.normalized(value));
             event[Event.ID] = id;
             event[Event.DETAIL] = Event.detail(hasId, nanos);
             event[Event.MILLIS] = millis;
