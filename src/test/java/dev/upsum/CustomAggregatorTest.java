@@ -179,6 +179,27 @@ class CustomAggregatorTest {
     }
 
     @Test
+    void aMergeCombinesNoOverflowThatItHasNotRehearsed() {
+        CustomAggregator<String, String, String> full =
+                Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildCustom(text);
+        CustomAggregator<String, String, String> source =
+                Aggregator.builder().maxKeys(2, WhenFull.FOLD).buildCustom(text);
+        full.offer("held", "a");
+        full.offer("folded here", "x");
+        source.offer("held", "b");
+        source.offer("without room", "y");
+        source.offer("folded there", "z");
+        Snapshot<String, String> partial = source.drain();
+        text.hook = call -> assertThat(call).isNotEqualTo("combine +xy");
+
+        full.merge(partial);
+
+        stopFailing();
+        assertThat(full.get("held")).isEqualTo("ab");
+        assertThat(full.snapshot().overflow()).isEqualTo("xyz");
+    }
+
+    @Test
     void callingTheAggregatorFromItsOwnAggregateIsAnErrorAndNotADeadlock() {
         aggregator.offer("k", "a");
         Snapshot<String, String> partial = aggregator.snapshot();

@@ -23,7 +23,10 @@ final class Merger<K> extends ReadAhead {
     /** The keys of a user's aggregate that have no room. They are folded as one state, since each merge copies the overflow. */
     private final BitSet pooled = new BitSet(0);
 
+    /** Their states, and then the snapshot's overflow. */
     private final Row pool;
+
+    private long pooledEvents;
 
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
         super(engine);
@@ -70,6 +73,14 @@ final class Merger<K> extends ReadAhead {
                 format.merge(pool, states.get(i));
             }
         }
+        pooledEvents = pool.count();
+        if (pooledEvents > 0) {
+            format.merge(pool, overflow);
+        }
+    }
+
+    private Row forTheOverflow() {
+        return pooledEvents > 0 ? pool : overflow;
     }
 
     /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
@@ -81,8 +92,7 @@ final class Merger<K> extends ReadAhead {
             format.merge(Objects.requireNonNullElseGet(held, format::newRow), states.get(i));
         }
         Row folded = Objects.requireNonNullElseGet(engine.reader.readOverflow(table, withRetained), format::newRow);
-        format.merge(folded, pool);
-        format.merge(folded, overflow);
+        format.merge(folded, forTheOverflow());
     }
 
     private void mergeChecked() {
@@ -131,12 +141,10 @@ final class Merger<K> extends ReadAhead {
                 unspentValues -= state.count();
             }
         }
-        if (pool.count() > 0) {
-            engine.writer.mergeOverflow(pool);
-            engine.store.countFolded(pool.count());
-            unspentValues -= pool.count();
+        engine.writer.mergeOverflow(forTheOverflow());
+        if (pooledEvents > 0) {
+            engine.store.countFolded(pooledEvents);
         }
-        engine.writer.mergeOverflow(overflow);
-        unspentValues -= overflow.count();
+        unspentValues -= forTheOverflow().count();
     }
 }
