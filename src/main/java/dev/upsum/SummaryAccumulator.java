@@ -3,9 +3,9 @@ package dev.upsum;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.ValueBudget;
 import dev.upsum.internal.ingest.EventRules;
+import dev.upsum.internal.state.DetachedState;
 import dev.upsum.internal.state.Event;
 import dev.upsum.internal.state.Values;
-import dev.upsum.internal.table.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +18,7 @@ public final class SummaryAccumulator {
     private final Statistics statistics;
     private final EventRules rules;
     private final ValueBudget values;
-    private final Row state;
+    private final DetachedState state;
     private final long[] event;
     private long skipped;
 
@@ -30,7 +30,7 @@ public final class SummaryAccumulator {
         this.statistics = statistics;
         this.rules = rules;
         this.values = values;
-        this.state = statistics.layout.newRow();
+        this.state = new DetachedState(statistics.layout);
         this.event = new long[rules.words()];
     }
 
@@ -96,12 +96,17 @@ public final class SummaryAccumulator {
     public void merge(Summary partial) {
         statistics.type.requireMatch(partial.statistics.type);
         values.reserve(partial.count());
-        statistics.layout.merge(state, partial.state);
+        try {
+            state.merge(partial.state);
+        } catch (RuntimeException | Error unchanged) {
+            values.release(partial.count());
+            throw unchanged;
+        }
     }
 
     /** The events so far. Later offers do not change it. */
     public Summary summary() {
-        return new Summary(statistics, statistics.layout.copy(state));
+        return new Summary(statistics, state.copy());
     }
 
     /** How many values {@link AggregatorBuilder#skipNonFinite} has left out. */
@@ -120,6 +125,11 @@ public final class SummaryAccumulator {
     private void record(long whole, double value, boolean hasId, long idHash) {
         rules.write(event, 0, whole, value, idHash, 0, Event.detail(hasId, 0));
         values.reserve(1);
-        statistics.layout.add(state, event);
+        try {
+            state.add(event);
+        } catch (Error unchanged) {
+            values.release(1);
+            throw unchanged;
+        }
     }
 }

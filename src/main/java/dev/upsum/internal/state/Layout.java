@@ -24,12 +24,7 @@ public final class Layout extends RowFormat {
 
     static {
         // Linking a call can fail like an allocation, so it must not first happen in the middle of an event.
-        Layout all = new Layout(List.of(Moments.INSTANCE, Latest.INSTANCE));
-        Row row = all.newRow();
-        for (double value : new double[] {0x1p62, 0x1p62, 0.5, 1}) {
-            long[] event = {(long) value, Double.doubleToRawLongBits(value), 0, Event.UNTIMED, 0, 0};
-            all.add(row, event);
-        }
+        addThroughEveryFormOfSum();
     }
 
     public final int spareAt;
@@ -74,6 +69,18 @@ public final class Layout extends RowFormat {
         this.eventWords = widest;
         this.order = strictest;
         this.lone = statistics.length == 1 && refCount == 1 && widest == Event.VALUE_WORDS ? sketches[0] : null;
+    }
+
+    static Row addThroughEveryFormOfSum() {
+        Layout all = new Layout(List.of(Moments.INSTANCE, Latest.INSTANCE));
+        Row row = all.newRow();
+        long[] event = new long[all.eventWords];
+        event[Event.DETAIL] = Event.UNTIMED;
+        for (double value : new double[] {0x1p62, 0x1p62, 0.5, 1}) {
+            Event.setValue(event, 0, Values.wholeOf(value), value);
+            all.add(row, event, 0);
+        }
+        return row;
     }
 
     private static long[] blank(List<Statistic> kept) {
@@ -170,9 +177,9 @@ public final class Layout extends RowFormat {
     }
 
     /** Adds an event to a detached row. */
-    public void add(Row row, long[] event) {
-        if (!tryAdd(row.words, 0, row.refs, 0, event, 0)) {
-            add(row.words, 0, row.refs, 0, event, 0, prepare(row.refs, 0, event, 0));
+    void add(Row row, long[] event, int from) {
+        if (!tryAdd(row.words, 0, row.refs, 0, event, from)) {
+            add(row.words, 0, row.refs, 0, event, from, prepare(row.refs, 0, event, from));
         }
     }
 

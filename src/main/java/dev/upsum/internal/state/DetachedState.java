@@ -1,0 +1,104 @@
+package dev.upsum.internal.state;
+
+import dev.upsum.internal.table.Headroom;
+import dev.upsum.internal.table.Row;
+
+/**
+ * A state outside any table, which a full stack or heap never leaves with half an event or half a merge. Checking for {@link
+ * Headroom} costs several times as much as an event, so words are put back after a failure instead. A sketch cannot be, so its
+ * events wait in a short log and share one check. Not thread-safe.
+ */
+public final class DetachedState {
+    private static final int FIRST_LOGGED = 4;
+    private static final int MOST_LOGGED = 16;
+    private static final long[] NONE = {};
+
+    private final Layout layout;
+    private Row row;
+
+    /** The log if there are sketches, and otherwise the row's words as they were before the event. */
+    private long[] spare = NONE;
+
+    /** The events of the log between these two are not in the row yet. */
+    private int head;
+
+    private int tail;
+
+    public DetachedState(Layout layout) {
+        this.layout = layout;
+        this.row = layout.newRow();
+    }
+
+    public void add(long[] event) {
+        if (layout.refCount > 0) {
+            addOrLog(event);
+        } else if (!layout.isPlain() || !PlainAdd.tryAdd(row.words, 0, event, 0)) {
+            addOrUndo(event);
+        }
+    }
+
+    private void addOrUndo(long[] event) {
+        long[] words = row.words;
+        if (spare.length == 0) {
+            spare = new long[words.length];
+        }
+        System.arraycopy(words, 0, spare, 0, words.length);
+        try {
+            layout.add(row, event, 0);
+        } catch (StackOverflowError noStack) {
+            // A loop needs no frame.
+            for (int i = 0; i < words.length; i++) {
+                words[i] = spare[i];
+            }
+            throw noStack;
+        }
+    }
+
+    private void addOrLog(long[] event) {
+        int stride = layout.eventWords;
+        if (tail == spare.length) {
+            fold();
+            if (spare.length < MOST_LOGGED * stride) {
+                spare = new long[Math.max(FIRST_LOGGED * stride, 2 * spare.length)];
+            }
+        }
+        if (head < tail || !layout.tryAdd(row.words, 0, row.refs, 0, event, 0)) {
+            System.arraycopy(event, 0, spare, tail, stride);
+            tail += stride;
+        }
+    }
+
+    private void fold() {
+        if (head < tail) {
+            Headroom.forEvent();
+        }
+        for (; head < tail; head += layout.eventWords) {
+            layout.add(row, spare, head);
+        }
+        head = 0;
+        tail = 0;
+    }
+
+    public void merge(Row from) {
+        fold();
+        Row next = layout.newRow();
+        System.arraycopy(row.words, 0, next.words, 0, layout.wordCount);
+        System.arraycopy(row.refs, 0, next.refs, 0, layout.refCount);
+        Row rest = layout.prepareMerge(next, from);
+        if (layout.refCount > 0 && row.count() > 0) {
+            // The two rows share the sketches that merge in place.
+            Headroom.forBatch();
+        }
+        layout.merge(next, rest);
+        row = next;
+    }
+
+    /** It changes nothing here, since Flink reads a state from two threads at once during a checkpoint. */
+    public Row copy() {
+        Row copy = layout.copy(row);
+        for (int at = head; at < tail; at += layout.eventWords) {
+            layout.add(copy, spare, at);
+        }
+        return copy;
+    }
+}
