@@ -20,6 +20,7 @@ public final class SummaryAccumulator {
     private final ValueBudget values;
     private final DetachedState state;
     private final long[] event;
+    private long count;
     private long skipped;
 
     SummaryAccumulator(Statistics statistics, Options options) {
@@ -95,13 +96,10 @@ public final class SummaryAccumulator {
      */
     public void merge(Summary partial) {
         statistics.type.requireMatch(partial.statistics.type);
-        values.reserve(partial.count());
-        try {
-            state.merge(partial.state);
-        } catch (RuntimeException | Error unchanged) {
-            values.release(partial.count());
-            throw unchanged;
-        }
+        long added = partial.count();
+        values.requireRoom(count, added);
+        state.merge(partial.state);
+        count += added;
     }
 
     /** The events so far. Later offers do not change it. */
@@ -124,12 +122,8 @@ public final class SummaryAccumulator {
 
     private void record(long whole, double value, boolean hasId, long idHash) {
         rules.write(event, 0, whole, value, idHash, 0, Event.detail(hasId, 0));
-        values.reserve(1);
-        try {
-            state.add(event);
-        } catch (Error unchanged) {
-            values.release(1);
-            throw unchanged;
-        }
+        values.requireRoom(count, 1);
+        state.add(event);
+        count++;
     }
 }

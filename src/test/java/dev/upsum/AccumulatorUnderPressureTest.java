@@ -1,6 +1,7 @@
 package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.upsum.internal.state.FullHeap;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** A call on an accumulator that runs out of stack or heap is wholly in or wholly out. */
 class AccumulatorUnderPressureTest {
     private static final int HELD = 100;
+    private static final int EXACT_VALUES = 1_000;
 
     @Test
     void aFullStackLeavesNoHalfOfAnEvent() throws Exception {
@@ -62,7 +64,10 @@ class AccumulatorUnderPressureTest {
     }
 
     private static SummaryAccumulator holding(StatisticSet statistics, long value) {
-        SummaryAccumulator accumulator = statistics.builder().buildAccumulator();
+        AggregatorBuilder settings = statistics == StatisticSet.EXACT
+                ? Aggregator.builder().exactQuantiles(EXACT_VALUES)
+                : statistics.builder();
+        SummaryAccumulator accumulator = settings.buildAccumulator();
         accumulator.offer(value);
         return accumulator;
     }
@@ -114,6 +119,10 @@ class AccumulatorUnderPressureTest {
             assertThat(run.overflowed).isPositive();
             assertThat(run.accumulator.summary().count()).isEqualTo(1 + run.returned);
             assertWhole(run.accumulator.summary(), statistics, 2.5);
+            if (statistics == StatisticSet.EXACT) {
+                IntStream.range(1 + run.returned, EXACT_VALUES).forEach(run.accumulator::offer);
+                assertThatIllegalStateException().isThrownBy(() -> run.accumulator.offer(1));
+            }
         }
 
         /** Calls at every depth on the way back up, and so overflows at each point of the call in turn. */

@@ -41,10 +41,21 @@ public final class ValueBudget {
 
     public void reserve(long values) {
         if (!tryReserve(values)) {
-            throw new IllegalStateException("exactQuantiles(" + max + ") holds " + held.get()
-                    + " values and has no room for " + values
-                    + " more; " + ownRemedies + "raise maxValues, or use the sketch, quantiles(), which has no limit");
+            throw noRoom(held.get(), values);
         }
+    }
+
+    /** For one who counts its values itself, and so has nothing to release. */
+    public void requireRoom(long counted, long values) {
+        if (isBounded() && values > max - counted) {
+            throw noRoom(counted, values);
+        }
+    }
+
+    private IllegalStateException noRoom(long counted, long values) {
+        return new IllegalStateException("exactQuantiles(" + max + ") holds " + counted
+                + " values and has no room for " + values
+                + " more; " + ownRemedies + "raise maxValues, or use the sketch, quantiles(), which has no limit");
     }
 
     public void release(long values) {

@@ -24,16 +24,25 @@ public final class DetachedState {
 
     private int tail;
 
+    /** Whether the row may have a {@link Latest} stamp from the future. The next event then cannot wait, or the stamp may pass. */
+    private boolean hasMergedStamp;
+
     public DetachedState(Layout layout) {
         this.layout = layout;
         this.row = layout.newRow();
     }
 
     public void add(long[] event) {
-        if (layout.refCount > 0) {
+        if (layout.refCount == 0) {
+            if (!layout.isPlain() || !PlainAdd.tryAdd(row.words, 0, event, 0)) {
+                addOrUndo(event);
+            }
+        } else if (hasMergedStamp) {
+            Headroom.forEvent();
+            layout.add(row, event, 0);
+            hasMergedStamp = false;
+        } else {
             addOrLog(event);
-        } else if (!layout.isPlain() || !PlainAdd.tryAdd(row.words, 0, event, 0)) {
-            addOrUndo(event);
         }
     }
 
@@ -91,6 +100,7 @@ public final class DetachedState {
         }
         layout.merge(next, rest);
         row = next;
+        hasMergedStamp = layout.eventWords > Event.STAMP;
     }
 
     /** It changes nothing here, since Flink reads a state from two threads at once during a checkpoint. */
