@@ -63,6 +63,20 @@ class AccumulatorUnderPressureTest {
         }
     }
 
+    @Test
+    void fractionsThatWaitGiveTheBytesOfAddingOneByOne() {
+        AggregatorBuilder settings = Aggregator.builder().variance().quantiles();
+        SummaryAccumulator accumulator = settings.buildAccumulator();
+        LongAggregator oneByOne = Way.DIRECT.on(settings).buildForLongKeys();
+        new Random(5).doubles(200).forEach(value -> {
+            accumulator.offer(value);
+            oneByOne.offer(1, value);
+
+            assertThat(accumulator.summary().toBytes())
+                    .isEqualTo(oneByOne.get(1).toBytes());
+        });
+    }
+
     private static SummaryAccumulator holding(StatisticSet statistics, long value) {
         AggregatorBuilder settings = statistics == StatisticSet.EXACT
                 ? Aggregator.builder().exactQuantiles(EXACT_VALUES)

@@ -90,8 +90,7 @@ public final class DetachedState {
 
     public void merge(Row from) {
         fold();
-        Row next = layout.newRow();
-        System.arraycopy(row.words, 0, next.words, 0, layout.wordCount);
+        Row next = wordsOf(row);
         System.arraycopy(row.refs, 0, next.refs, 0, layout.refCount);
         Row rest = layout.prepareMerge(next, from);
         if (layout.refCount > 0 && row.count() > 0) {
@@ -105,10 +104,24 @@ public final class DetachedState {
 
     /** It changes nothing here, since Flink reads a state from two threads at once during a checkpoint. */
     public Row copy() {
-        Row copy = layout.copy(row);
-        for (int at = head; at < tail; at += layout.eventWords) {
-            layout.add(copy, spare, at);
+        Row caughtUp = layout.copy(row);
+        if (head == tail) {
+            return caughtUp;
         }
+        // A copy splits a fractional sum anew between its two words. That must come after the last event, as with no
+        // log.
+        System.arraycopy(row.words, 0, caughtUp.words, 0, layout.wordCount);
+        for (int at = head; at < tail; at += layout.eventWords) {
+            layout.add(caughtUp, spare, at);
+        }
+        Row copy = layout.copy(wordsOf(caughtUp));
+        System.arraycopy(caughtUp.refs, 0, copy.refs, 0, layout.refCount);
         return copy;
+    }
+
+    private Row wordsOf(Row whole) {
+        Row words = layout.newRow();
+        System.arraycopy(whole.words, 0, words.words, 0, layout.wordCount);
+        return words;
     }
 }
