@@ -16,6 +16,7 @@ final class Crowd {
     private static final int WARM_UP_ROUNDS = 6;
     private static final long ALL_MILLIS = 100;
     private static final long FEW_MILLIS = 250;
+    private static final long MOST_WAIT_MILLIS = 10_000;
     private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     private final ExecutorService threads;
@@ -40,7 +41,8 @@ final class Crowd {
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             awake = CORES;
             // Before it is compiled, a batch of every thread takes longer than the whole rest.
-            while (resting.get() < writers.size() - CORES && writers.stream().noneMatch(Future::isDone)) {
+            // The wait is bounded, since a virtual thread may not get its turn while others keep yielding.
+            for (int waited = 0; resting.get() < writers.size() - CORES && waited < MOST_WAIT_MILLIS; waited++) {
                 Thread.sleep(1);
             }
             Thread.sleep(FEW_MILLIS);
