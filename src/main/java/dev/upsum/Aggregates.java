@@ -8,6 +8,10 @@ import dev.upsum.internal.aggregates.JoiningAggregate;
 import dev.upsum.internal.aggregates.LargestAggregate;
 import dev.upsum.internal.aggregates.ListAggregate;
 import dev.upsum.internal.aggregates.ValueLimit;
+import dev.upsum.internal.measures.AllOf;
+import dev.upsum.internal.measures.Definition;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -15,7 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Ready-made aggregates for {@link AggregatorBuilder#buildCustom}. All are immutable and thread-safe.
+ * Ready-made aggregates for {@link AggregatorBuilder#buildCustom}. All are immutable and thread-safe. {@link #allOf} goes by
+ * its measures, and the rest by these rules:
  *
  * <ul>
  *   <li><b>Order.</b> Each keeps a key's offers in order, and puts the left side of a combine first. None is
@@ -33,6 +38,38 @@ import java.util.Set;
  */
 public final class Aggregates {
     private Aggregates() {}
+
+    /** As {@link #allOf(List)}. */
+    @SafeVarargs
+    @SuppressWarnings("varargs") // The array is only read.
+    public static <T> Aggregate<T, ?, Totals> allOf(Measure<? super T, ?>... measures) {
+        return inOneRow(Arrays.asList(measures));
+    }
+
+    /**
+     * Several measures of one event in one row. An event is in all of them or, if one refuses it, in none.
+     *
+     * <p>Two of these merge if their measures have the same names and kinds, in any order. It has a codec if each {@link Measure#of}
+     * has one. That reads a measure which the bytes lack as empty, and refuses one that it lacks itself, or has as another kind.
+     *
+     * @throws IllegalArgumentException if two measures have one name, or there are more than 256
+     */
+    public static <T> Aggregate<T, ?, Totals> allOf(List<? extends Measure<? super T, ?>> measures) {
+        return inOneRow(measures);
+    }
+
+    private static <T> Aggregate<T, ?, Totals> inOneRow(List<? extends Measure<?, ?>> measures) {
+        List<Definition<?>> kept = new ArrayList<>();
+        List<String> dropped = new ArrayList<>();
+        for (Measure<?, ?> measure : measures) {
+            if (measure.definition == null) {
+                dropped.add(measure.name());
+            } else {
+                kept.add(measure.definition);
+            }
+        }
+        return new AllOf<>(kept, dropped, Totals::new);
+    }
 
     /** Every value, in order: SQL's {@code array_agg}. */
     public static <T> Aggregate<T, ?, List<T>> list(int maxValues) {

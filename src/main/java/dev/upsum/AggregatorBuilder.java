@@ -1,6 +1,5 @@
 package dev.upsum;
 
-import dev.upsum.internal.aggregates.CustomType;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.Tuning;
 import dev.upsum.internal.state.bins.BinsKind;
@@ -147,11 +146,26 @@ public final class AggregatorBuilder {
      * @throws IllegalStateException if a statistic of summaries, or {@link #skipNonFinite}, was chosen
      */
     public <K, T, R> CustomAggregator<K, T, R> buildCustom(Aggregate<T, ?, R> aggregate) {
+        requireNoStatistics();
+        return new CustomAggregator<>(aggregate, options(null));
+    }
+
+    /**
+     * Builds an aggregator that keeps the state of {@code aggregate} for each key and time bucket.
+     *
+     * @throws IllegalStateException as {@link #buildCustom} does
+     */
+    public <K, T, R> CustomTimeSeries<K, T, R> buildTimeSeries(TimeBuckets buckets, Aggregate<T, ?, R> aggregate) {
+        requireNoStatistics();
+        return new CustomTimeSeries<>(aggregate, options(Objects.requireNonNull(buckets, "buckets")), buckets);
+    }
+
+    private void requireNoStatistics() {
         if (!statistics().layout.isPlain() || skipNonFinite) {
             throw new IllegalStateException("a custom aggregator keeps only its aggregate, and cannot keep ["
-                    + statistics() + "] or skip values; of the builder's options it takes maxKeys and retainDrained");
+                    + statistics() + "] or skip values; of the builder's options it takes maxKeys, retainDrained and"
+                    + " clock, and Measure.summary takes the rest");
         }
-        return new CustomAggregator<>(new CustomType<>(aggregate), options(null));
     }
 
     /** Builds an accumulator of one summary for one thread. It has no keys or drains, so their options do not apply. */

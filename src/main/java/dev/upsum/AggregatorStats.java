@@ -1,5 +1,10 @@
 package dev.upsum;
 
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 /** An aggregator's health at about one moment. Event counts run from when it was built. Immutable and thread-safe. */
 public final class AggregatorStats {
     private final long keys;
@@ -46,6 +51,19 @@ public final class AggregatorStats {
     /** An estimate of the heap held, without key objects or the states of a custom aggregate. */
     public long bytes() {
         return bytes;
+    }
+
+    /** Each figure by the name of its method. Unmodifiable, and what Jackson writes. */
+    @JsonValue
+    public Map<String, Object> toMap() {
+        Map<String, Object> map = new LinkedHashMap<>();
+        map.put("keys", keys);
+        map.put("hotKeys", hotKeys);
+        map.put("skipped", skipped);
+        map.put("folded", folded);
+        map.put("expired", expired);
+        map.put("bytes", bytes);
+        return Collections.unmodifiableMap(map);
     }
 
     @Override

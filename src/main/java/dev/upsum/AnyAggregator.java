@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param <V> the result for one key
  */
 public sealed interface AnyAggregator<K, V> extends Drainable<K, V>
-        permits Aggregator, CustomAggregator, LongAggregator, TimeSeriesAggregator {
+        permits Aggregator, CustomAggregator, CustomTimeSeries, LongAggregator, TimeSeriesAggregator {
     @Override
     default Snapshot<K, V> snapshot() {
         return Core.of(this).snapshot();

@@ -1,13 +1,10 @@
 package dev.upsum;
 
-import dev.upsum.internal.aggregates.CustomType;
-import dev.upsum.internal.engine.Engine;
-import dev.upsum.internal.engine.EventWriter;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.ingest.CustomIntake;
+import dev.upsum.internal.ingest.SummaryIntake;
 import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.table.TableSettings;
-import java.util.Objects;
 
 /**
  * Keeps the state of an {@link Aggregate} for each key. Every method is safe to call from any thread. Unless the
@@ -22,22 +19,22 @@ import java.util.Objects;
  */
 public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Drainable<K, R> {
     final Core<K, R> core;
-    private final CustomIntake intake;
+    final CustomIntake<K, R> intake;
 
-    CustomAggregator(CustomType<T, ?, R> type, Options options) {
-        this.core = new Core<>(new Engine<>(type, new KeyType.Any<K>(), options, EventWriter.NONE), null);
-        this.intake = new CustomIntake(core.engine());
+    CustomAggregator(Aggregate<T, ?, R> aggregate, Options options) {
+        this.intake = new CustomIntake<>(aggregate, new KeyType.Any<K>(), options);
+        this.core = new Core<>(intake.engine, null, intake);
     }
 
     /**
      * Adds a value to the key's state.
      *
      * @throws NullPointerException if the value is null
+     * @throws IllegalArgumentException if a {@link Measure} refuses it
      * @throws IllegalStateException past the limit of {@link AggregatorBuilder#maxKeys} with {@link WhenFull#REJECT}
      */
     public void offer(K key, T value) {
-        long word = TableSettings.wordOf(key);
-        intake.offer(word, key, Objects.requireNonNull(value, "a value must not be null"));
+        intake.offer(key, value, SummaryIntake.NOW);
     }
 
     /** The result of a copy of the key's state; for an absent key, that of a new state. */
@@ -52,34 +49,27 @@ public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Dra
 
     @Override
     public Snapshot<K, R> snapshot() {
-        return intake.guarded(core::snapshot);
+        return core.snapshot();
     }
 
     /**
      * {@inheritDoc}
      *
      * <p>So that a combine which throws changes nothing, this holds up all other calls, and runs each combine twice,
-     * both times on a copy.
+     * both times on a copy. Built-in measures need neither.
      */
     @Override
     public void merge(Snapshot<K, R> partial) {
-        intake.guarded(() -> {
-            core.merge(partial);
-            return partial;
-        });
+        core.merge(partial);
     }
 
     @Override
     public AggregatorStats stats() {
-        return intake.guarded(core::stats);
+        return core.stats();
     }
 
     @Override
     public Snapshot<K, R> drain() {
-        return intake.guarded(core::drain);
-    }
-
-    R undrained(K key) {
-        return intake.guarded(() -> core.engine().read(key, false));
+        return core.drain();
     }
 }

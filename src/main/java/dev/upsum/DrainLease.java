@@ -84,10 +84,8 @@ public final class DrainLease<K, V> implements AutoCloseable {
 
     /** The result over the key's events that the next drain would take. */
     public V undrained(K key) {
-        if (source instanceof CustomAggregator<K, ?, V> custom) {
-            return custom.undrained(key);
-        } else if (source instanceof AnyAggregator<K, V> aggregator) {
-            return Core.of(aggregator).engine().read(key, false);
+        if (source instanceof AnyAggregator<K, V> aggregator) {
+            return Core.of(aggregator).undrained(key);
         }
         Snapshot<K, V> all = asHolder(source::snapshot, false);
         V result = all.asMap().get(key);

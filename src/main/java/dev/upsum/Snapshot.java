@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.upsum.internal.codec.KeyHasher;
 import dev.upsum.internal.snapshot.Grouping;
 import dev.upsum.internal.snapshot.Partitions;
@@ -8,9 +9,11 @@ import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
+import java.util.AbstractList;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A snapshot of a custom aggregate keeps the states, and runs the aggregate's functions when a result is read; what
  * they throw comes out of that read.
+ *
+ * <p>Jackson writes it as {@code {"rows": [{"key": ..., "value": ...}], "overflow": ...}}, with null for no overflow.
  *
  * @param <K> the key
  * @param <V> the result for one key
@@ -172,6 +177,38 @@ public final class Snapshot<K, V> {
         for (int i = 0; i < rows.keys().size(); i++) {
             groups.add(group.apply(rows.keys().get(i)), rows.states().get(i));
         }
+    }
+
+    @JsonValue
+    Map<String, @Nullable Object> toJson() {
+        // Made as they are written, so that a large snapshot is never all objects at once.
+        List<Object> each = new AbstractList<>() {
+            @Override
+            public Object get(int i) {
+                Object key = rows.keys().get(i);
+                Object plain = key instanceof Bucket<?> bucket
+                        ? pair("key", bucket.key(), "start", bucket.start().toString())
+                        : key;
+                return pair(
+                        "key",
+                        plain,
+                        "value",
+                        Totals.unwrapped(type.finish(rows.states().get(i))));
+            }
+
+            @Override
+            public int size() {
+                return rows.keys().size();
+            }
+        };
+        return pair("rows", each, "overflow", hasOverflow() ? Totals.unwrapped(overflow()) : null);
+    }
+
+    private static Map<String, @Nullable Object> pair(String first, Object one, String second, @Nullable Object other) {
+        Map<String, @Nullable Object> pair = new LinkedHashMap<>();
+        pair.put(first, one);
+        pair.put(second, other);
+        return pair;
     }
 
     /** Equal snapshots have equal results for the same keys, and for the overflow. */

@@ -47,12 +47,13 @@ public final class SnapshotCodec<K, V> {
     }
 
     /**
-     * A codec for the snapshots of a {@link CustomAggregator} of this aggregate.
+     * A codec for the snapshots of a {@link CustomAggregator} or a {@link CustomTimeSeries} of this aggregate. For {@link
+     * Aggregates#allOf} it also reads those of fewer measures, or of the same in another order.
      *
      * @throws IllegalArgumentException if the aggregate has no {@link Aggregate#codec}
      */
     public static <K, R> SnapshotCodec<K, R> of(KeyCodec<K> keys, Aggregate<?, ?, R> aggregate) {
-        return new SnapshotCodec<>(keys, new StateForm.Custom<>(aggregate));
+        return new SnapshotCodec<>(keys, StateForm.of(aggregate));
     }
 
     /**
@@ -146,16 +147,16 @@ public final class SnapshotCodec<K, V> {
                     + keyShape + "; use the KeyCodec that wrote it");
         }
         String buckets = head.readString();
-        StateType<V> type = stateForm.readSettings(head);
+        StateForm.Reader<V> reader = stateForm.readSettings(head);
         int size = head.readAtMost(Integer.MAX_VALUE, "the number of keys");
-        Row overflow = stateForm.read(type, head);
+        Row overflow = reader.states().apply(head);
         // These grow as entries arrive, since nothing vouches for the size yet.
         List<K> keys = new ArrayList<>();
         List<Row> states = new ArrayList<>();
         for (int i = 0; i < size; i++) {
             ByteInput entry = frames.nextItem();
             K key = keyCodec.read(entry);
-            Row state = stateForm.read(type, entry);
+            Row state = reader.states().apply(entry);
             if (state.count() == 0) {
                 throw ByteInput.damaged("the key " + key + " has no events");
             }
@@ -163,7 +164,8 @@ public final class SnapshotCodec<K, V> {
             states.add(state);
         }
         requireDistinct(keys);
-        return new Snapshot<>(type, new SnapshotRows<>(keys, states, overflow), buckets.isEmpty() ? null : buckets);
+        return new Snapshot<>(
+                reader.type(), new SnapshotRows<>(keys, states, overflow), buckets.isEmpty() ? null : buckets);
     }
 
     private void requireDistinct(List<K> keys) {

@@ -4,11 +4,13 @@ import dev.upsum.internal.aggregates.CustomType;
 import dev.upsum.internal.codec.StoredKind;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.measures.AllOf;
+import dev.upsum.internal.measures.MeasureCodec;
 import dev.upsum.internal.state.RowCodec;
 import dev.upsum.internal.state.StateType;
-import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** How the states of a snapshot are stored: their settings once, then each state. Immutable. */
 interface StateForm<V> {
@@ -17,11 +19,22 @@ interface StateForm<V> {
     /** Refuses a type that this form cannot store. */
     void writeSettings(StateType<V> type, ByteOutput out);
 
-    StateType<V> readSettings(ByteInput in);
+    Reader<V> readSettings(ByteInput in);
 
     void write(StateType<V> type, Row state, ByteOutput out);
 
-    Row read(StateType<V> type, ByteInput in);
+    /** The type of the stored states, and how to read each. */
+    record Reader<V>(StateType<V> type, Function<ByteInput, Row> states) {}
+
+    static <R> StateForm<R> of(Aggregate<?, ?, R> aggregate) {
+        AllOf<?, R> measures = AllOf.from(aggregate);
+        return measures != null ? new Measures<>(measures) : new Custom<>(aggregate);
+    }
+
+    private static IllegalArgumentException otherAggregate(StateType<?> own, StateType<?> type) {
+        return new IllegalArgumentException("this codec stores [" + own.settings + "], but the snapshot is of ["
+                + type.settings + "]; give the codec and the aggregator the same aggregate");
+    }
 
     /** Summaries with any statistics. */
     final class Summaries implements StateForm<Summary> {
@@ -40,18 +53,14 @@ interface StateForm<V> {
         }
 
         @Override
-        public StateType<Summary> readSettings(ByteInput in) {
-            return StatisticsCodec.read(in).type;
+        public Reader<Summary> readSettings(ByteInput in) {
+            Statistics statistics = StatisticsCodec.read(in);
+            return new Reader<>(statistics.type, state -> RowCodec.read(statistics.layout, state));
         }
 
         @Override
         public void write(StateType<Summary> type, Row state, ByteOutput out) {
             RowCodec.write(((Statistics) type.settings).layout, state, out);
-        }
-
-        @Override
-        public Row read(StateType<Summary> type, ByteInput in) {
-            return RowCodec.read(((Statistics) type.settings).layout, in);
         }
     }
 
@@ -77,38 +86,59 @@ interface StateForm<V> {
         public void writeSettings(StateType<R> type, ByteOutput out) {
             if (!own.matches(type)
                     || !((Aggregate<?, ?, ?>) type.settings).codec().equals(Optional.of(codec))) {
-                throw new IllegalArgumentException("this codec stores [" + own.settings + "], but the snapshot is of ["
-                        + type.settings + "]; give the codec and the aggregator the same aggregate");
+                throw otherAggregate(own, type);
             }
             out.writeString(codec.name());
         }
 
         @Override
-        public StateType<R> readSettings(ByteInput in) {
+        public Reader<R> readSettings(ByteInput in) {
             String name = in.readString();
             if (!name.equals(codec.name())) {
                 throw new IllegalArgumentException(
                         "the snapshot holds states of \"" + name + "\", but this codec reads \"" + codec.name()
                                 + "\"; read it with the aggregate that wrote it");
             }
-            return own;
+            return new Reader<>(own, state -> own.rows.read(codec, state));
         }
 
         @Override
         public void write(StateType<R> type, Row state, ByteOutput out) {
-            out.writeUnsigned(state.count());
-            if (state.count() > 0) {
-                out.writeBytes(codec.toBytes(own.rows.stateOf(state)));
-            }
+            own.rows.write(state, codec, out);
+        }
+    }
+
+    /** Rows of measures, whose names are stored once. */
+    final class Measures<R> implements StateForm<R> {
+        private final StateType<R> own;
+        private final MeasureCodec codec;
+
+        Measures(AllOf<?, R> measures) {
+            own = measures.type;
+            codec = measures.storedForm();
         }
 
         @Override
-        public Row read(StateType<R> type, ByteInput in) {
-            long count = in.readUnsigned();
-            if (count < 0 || count > Header.MAX_COUNT) {
-                throw ByteInput.damaged("a state holds at most 2^56 values, not " + Long.toUnsignedString(count));
+        public StoredKind kind() {
+            return StoredKind.MEASURES_SNAPSHOT;
+        }
+
+        @Override
+        public void writeSettings(StateType<R> type, ByteOutput out) {
+            if (!own.matches(type)) {
+                throw otherAggregate(own, type);
             }
-            return count == 0 ? own.rows.newRow() : own.rows.rowOf(codec.fromBytes(in.readBytes()), count);
+            codec.writeNames(out);
+        }
+
+        @Override
+        public Reader<R> readSettings(ByteInput in) {
+            return new Reader<>(own, codec.readNames(in));
+        }
+
+        @Override
+        public void write(StateType<R> type, Row state, ByteOutput out) {
+            codec.write(state, out);
         }
     }
 }

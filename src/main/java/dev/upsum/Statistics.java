@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.ingest.EventRules;
 import dev.upsum.internal.state.Latest;
@@ -10,6 +11,7 @@ import dev.upsum.internal.state.Statistic;
 import dev.upsum.internal.state.bins.BinsKind;
 import dev.upsum.internal.state.exact.ExactKind;
 import dev.upsum.internal.table.Row;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +97,18 @@ public final class Statistics {
     /** The summary of no events: the identity of {@link Summary#combine}. */
     public Summary empty() {
         return new Summary(this, layout.newRow());
+    }
+
+    /** Each option by the name of its method here, with null for one that is empty. Unmodifiable, and what Jackson writes. */
+    @JsonValue
+    public Map<String, @Nullable Object> toMap() {
+        Map<String, @Nullable Object> map = new LinkedHashMap<>();
+        map.put("hasVariance", hasVariance());
+        map.put("hasLast", hasLast());
+        map.put("distinct", distinct == null ? null : distinct.toString());
+        map.put("quantileError", Totals.unwrapped(quantileError()));
+        map.put("hasExactQuantiles", hasExactQuantiles());
+        return Collections.unmodifiableMap(map);
     }
 
     @Override

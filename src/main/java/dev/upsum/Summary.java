@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.upsum.internal.state.Latest;
 import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.state.QuantileSketch;
@@ -9,6 +10,9 @@ import dev.upsum.internal.state.hll.HllKind;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -116,7 +120,18 @@ public final class Summary {
         return Instant.ofEpochMilli(state.words[at + Latest.MILLIS]).plusNanos(state.words[at + Latest.NANOS_OF_MILLI]);
     }
 
-    /** The number of distinct ids: {@code hll_cardinality}, rounded up. Needs {@link AggregatorBuilder#distinct}. */
+    /**
+     * The number of distinct ids. It is exact up to the {@linkplain Distinct#withExplicitThreshold explicit threshold}, an estimate
+     * with no bias past it, and never more than {@link #count}. Needs {@link AggregatorBuilder#distinct}.
+     */
+    public long distinctEstimate() {
+        return hll().unbiasedEstimate(ids(), count());
+    }
+
+    /**
+     * PostgreSQL's {@code hll_cardinality}, rounded up. Near 2.5 ids a register that is about 2.4% too high, so unless the two
+     * must agree, use {@link #distinctEstimate}. Needs {@link AggregatorBuilder#distinct}.
+     */
     public long distinctCount() {
         return hll().estimate(ids());
     }
@@ -172,6 +187,42 @@ public final class Summary {
         Row both = statistics.layout.copy(state);
         statistics.layout.merge(both, other.state);
         return new Summary(statistics, both);
+    }
+
+    /**
+     * Every statistic that it keeps, with null for one that has no value. Those are {@code count}, {@code sum}, {@code min}, {@code
+     * max} and {@code mean}; {@code sampleVariance} and {@code sampleStdDev}; {@code lastValue} and {@code lastTime}, as ISO-8601
+     * text; {@code distinctEstimate}; and {@code p50}, {@code p90}, {@code p95}, {@code p99} and {@code p999}. A sum of whole numbers
+     * is a {@code Long}, or if need be a {@code BigInteger}. The map is unmodifiable, and is what Jackson writes.
+     */
+    @JsonValue
+    public Map<String, @Nullable Object> toMap() {
+        Map<String, @Nullable Object> map = new LinkedHashMap<>();
+        map.put("count", count());
+        map.put("sum", Readings.exactOrNearestSum(state));
+        map.put("min", min());
+        map.put("max", max());
+        map.put("mean", mean());
+        if (statistics.hasVariance()) {
+            map.put("sampleVariance", sampleVariance());
+            map.put("sampleStdDev", sampleStdDev());
+        }
+        if (statistics.hasLast()) {
+            map.put("lastValue", lastValue());
+            map.put("lastTime", count() == 0 ? null : lastTime().toString());
+        }
+        if (statistics.distinct != null) {
+            map.put("distinctEstimate", distinctEstimate());
+        }
+        if (hasQuantiles()) {
+            String[] names = {"p50", "p90", "p95", "p99", "p999"};
+            double[] values = quantiles(0.5, 0.9, 0.95, 0.99, 0.999);
+            for (int i = 0; i < names.length; i++) {
+                map.put(names[i], values[i]);
+            }
+        }
+        map.replaceAll((name, value) -> value instanceof Double number && number.isNaN() ? null : value);
+        return Collections.unmodifiableMap(map);
     }
 
     /** The stored form: versioned, checksummed, and with its {@link #statistics}. Every later release reads it. */
@@ -244,7 +295,7 @@ public final class Summary {
             text.add("last=" + lastValue() + " at " + lastTime());
         }
         if (statistics.distinct != null) {
-            text.add("distinct=" + distinctCount());
+            text.add("distinct=" + distinctEstimate());
         }
         if (hasQuantiles()) {
             double[] quantiles = quantiles(0.5, 0.99);

@@ -51,7 +51,8 @@ record SummaryFeed<E>(
         return new SummaryFeed<E>(intake, objectKey, longKey, doubleValue, longValue, null, id, time);
     }
 
-    SummaryFeed<E> withTime(Function<? super E, Instant> eventTime) {
+    @Override
+    public SummaryFeed<E> withTime(Function<? super E, Instant> eventTime) {
         if (!intake.isTimed()) {
             throw new IllegalStateException(
                     "this view's aggregator has no time buckets, so it takes no event time; use buildTimeSeries");

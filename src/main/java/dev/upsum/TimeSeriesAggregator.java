@@ -3,7 +3,6 @@ package dev.upsum;
 import dev.upsum.internal.engine.Boundaries;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Options;
-import dev.upsum.internal.engine.TimeRange;
 import dev.upsum.internal.ingest.EventRules;
 import dev.upsum.internal.ingest.SummaryIntake;
 import dev.upsum.internal.snapshot.KeyType;
@@ -35,7 +34,6 @@ public final class TimeSeriesAggregator<K>
         EventRules rules = statistics.rules(options);
         this.core = new Core<>(new Engine<>(statistics.type, new KeyType.Bucketed<K>(), options, rules), buckets);
         this.intake = new SummaryIntake(core.engine(), rules);
-
         this.buckets = buckets;
     }
 
@@ -96,7 +94,7 @@ public final class TimeSeriesAggregator<K>
 
     /** The key's statistics over a range. The time taken grows with the buckets held in it, not with its length. */
     public Summary get(K key, Instant from, Instant to) {
-        return range(from, to).get(key);
+        return core.range(from, to).get(key);
     }
 
     /**
@@ -107,12 +105,7 @@ public final class TimeSeriesAggregator<K>
      * @throws IllegalArgumentException unless the window is positive
      */
     public Summary trailing(K key, Duration window) {
-        long millis = TimeBuckets.positiveMillis("a trailing window", window);
-        long now = core.engine().options.clock().millis();
-        long start = statistics().orElseThrow().hasExactQuantiles()
-                ? now + 1 - millis
-                : buckets.boundaries.startOfTrailing(now, millis);
-        return get(key, Instant.ofEpochMilli(start), Instant.ofEpochMilli(now + 1));
+        return core.trailing(window).get(key);
     }
 
     /**
@@ -137,7 +130,7 @@ public final class TimeSeriesAggregator<K>
      *     1,000,000 points
      */
     public NavigableMap<Instant, Summary> series(K key, Instant from, Instant to, TimeBuckets step) {
-        return range(from, to).series(key, step.boundaries);
+        return core.range(from, to).series(key, step.boundaries);
     }
 
     /**
@@ -145,16 +138,12 @@ public final class TimeSeriesAggregator<K>
      * only in a range from {@link Instant#MIN}.
      */
     public Snapshot<K, Summary> snapshot(Instant from, Instant to) {
-        return new Snapshot<>(core.engine().type, range(from, to).<K>byKey(), null);
+        return core.byKey(from, to);
     }
 
     /** Takes the key out of every bucket, and returns what {@link #get(Object)} would have. */
     public Summary remove(K key) {
         return core.engine().remove(TableSettings.wordOf(key), key);
-    }
-
-    private TimeRange<Summary> range(Instant from, Instant to) {
-        return new TimeRange<>(core.engine(), from, to);
     }
 
     private final class AtTime implements Recorder<K> {

@@ -18,6 +18,8 @@ public final class View<E> {
     /** The aggregator of a view, and how to get its input from an event. Immutable. */
     interface Feed<E> {
         <T extends E> FanoutStep<T> before(FanoutStep<T> next);
+
+        Feed<E> withTime(Function<? super E, Instant> time);
     }
 
     private final Feed<E> feed;
@@ -68,10 +70,15 @@ public final class View<E> {
             CustomAggregator<K, V, ?> aggregator,
             Function<? super E, ? extends K> key,
             Function<? super E, ? extends V> value) {
-        Objects.requireNonNull(aggregator, "aggregator");
-        Objects.requireNonNull(key, "key");
-        Objects.requireNonNull(value, "value");
-        return new View<>(new CustomFeed<E, K, V>(aggregator, key, value), null);
+        return new View<>(new CustomFeed<E>(aggregator.intake, key, value, null), null);
+    }
+
+    /** As {@link #of(CustomAggregator, Function, Function)}, for a time series, which does take an event time. */
+    public static <E, K, V> View<E> of(
+            CustomTimeSeries<K, V, ?> aggregator,
+            Function<? super E, ? extends K> key,
+            Function<? super E, ? extends V> value) {
+        return new View<>(new CustomFeed<E>(aggregator.intake, key, value, null), null);
     }
 
     /** A view of a whole number, which is summed exactly. */
@@ -104,7 +111,7 @@ public final class View<E> {
      * @throws IllegalStateException unless the aggregator counts {@link Distinct#longIds} or {@link Distinct#intIds}
      */
     public View<E> withId(ToLongFunction<? super E> id) {
-        return new View<>(summaries("id").withLongId(Objects.requireNonNull(id, "id")), filter);
+        return new View<>(summaries().withLongId(Objects.requireNonNull(id, "id")), filter);
     }
 
     /**
@@ -113,7 +120,7 @@ public final class View<E> {
      * @throws IllegalStateException unless the aggregator counts {@link Distinct#textIds}
      */
     public View<E> withTextId(Function<? super E, ? extends @Nullable CharSequence> id) {
-        return new View<>(summaries("id").withTextId(Objects.requireNonNull(id, "id")), filter);
+        return new View<>(summaries().withTextId(Objects.requireNonNull(id, "id")), filter);
     }
 
     /**
@@ -122,7 +129,7 @@ public final class View<E> {
      * @throws IllegalStateException unless the aggregator is a time series
      */
     public View<E> at(Function<? super E, Instant> time) {
-        return new View<>(summaries("event time").withTime(Objects.requireNonNull(time, "time")), filter);
+        return new View<>(feed.withTime(Objects.requireNonNull(time, "time")), filter);
     }
 
     <T extends E> FanoutStep<T> before(FanoutStep<T> next) {
@@ -133,11 +140,11 @@ public final class View<E> {
                 : event -> condition.test(event) ? recording.pass(event) : next.pass(event);
     }
 
-    private SummaryFeed<E> summaries(String part) {
+    private SummaryFeed<E> summaries() {
         if (feed instanceof SummaryFeed<E> summaries) {
             return summaries;
         }
         throw new IllegalStateException(
-                "a view of a custom aggregator takes no " + part + "; make it part of the key or the value");
+                "a view of a custom aggregator takes no id; make it part of the key or the value");
     }
 }

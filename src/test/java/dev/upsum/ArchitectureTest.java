@@ -33,6 +33,7 @@ class ArchitectureTest {
     private static final String SNAPSHOT = "dev.upsum.internal.snapshot";
     private static final String CODEC = "dev.upsum.internal.codec";
     private static final String AGGREGATES = "dev.upsum.internal.aggregates";
+    private static final String MEASURES = "dev.upsum.internal.measures";
     private static final String STATE = "dev.upsum.internal.state";
     private static final String BINS = STATE + ".bins";
     private static final String EXACT = STATE + ".exact";
@@ -52,8 +53,11 @@ class ArchitectureTest {
             Map.entry(JOURNAL, Set.of(IO)),
             Map.entry(FLINK, Set.of(CORE)),
             Map.entry(MICROMETER, Set.of(FLUSH, CORE)),
-            Map.entry(CORE, Set.of(INGEST, ENGINE, SNAPSHOT, CODEC, AGGREGATES, STATE, BINS, EXACT, HLL, TABLE, IO)),
-            Map.entry(INGEST, Set.of(ENGINE, SNAPSHOT, STATE, HLL, TABLE)),
+            Map.entry(
+                    CORE,
+                    Set.of(INGEST, MEASURES, ENGINE, SNAPSHOT, CODEC, AGGREGATES, STATE, BINS, EXACT, HLL, TABLE, IO)),
+            Map.entry(INGEST, Set.of(MEASURES, ENGINE, SNAPSHOT, AGGREGATES, STATE, HLL, TABLE)),
+            Map.entry(MEASURES, Set.of(ENGINE, AGGREGATES, STATE, EXACT, HLL, TABLE, IO)),
             Map.entry(ENGINE, Set.of(SNAPSHOT, STATE, EXACT, TABLE)),
             Map.entry(SNAPSHOT, Set.of(CODEC, STATE, TABLE)),
             Map.entry(CODEC, Set.of(HLL, IO)),

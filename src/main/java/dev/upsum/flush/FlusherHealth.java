@@ -1,7 +1,12 @@
 package dev.upsum.flush;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -109,6 +114,24 @@ public final class FlusherHealth {
     /** How many keys those batches hold. */
     public long pendingKeys() {
         return pendingKeys;
+    }
+
+    /**
+     * Each figure by the name of its method, with null for one that is empty. The time is ISO-8601 text, and the failure is its class
+     * and message. Unmodifiable, and what Jackson writes.
+     */
+    @JsonValue
+    public Map<String, @Nullable Object> toMap() {
+        Map<String, @Nullable Object> map = new LinkedHashMap<>();
+        map.put("lastSuccess", Objects.toString(lastSuccess, null));
+        map.put("lastFailure", Objects.toString(lastFailure, null));
+        map.put("deliveredBatches", deliveredBatches);
+        map.put("rowsSetAside", rowsSetAside);
+        map.put("failures", failures);
+        map.put("consecutiveFailures", consecutiveFailures);
+        map.put("pendingBatches", pendingBatches);
+        map.put("pendingKeys", pendingKeys);
+        return Collections.unmodifiableMap(map);
     }
 
     @Override

@@ -1,6 +1,10 @@
 package dev.upsum.internal.aggregates;
 
 import dev.upsum.Aggregate;
+import dev.upsum.StateCodec;
+import dev.upsum.internal.io.ByteInput;
+import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.state.RowCodec;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
@@ -20,8 +24,8 @@ public final class CustomFormat<T, S> extends RowFormat {
     private final Aggregate<T, S, ?> aggregate;
     private final boolean commutative;
 
-    /** States that are yet to be combined, in order. */
-    private record Parts(List<@Nullable Object> states) {}
+    /** States that are yet to be combined. Either may be parts itself. */
+    private record Parts(@Nullable Object earlier, @Nullable Object later) {}
 
     CustomFormat(Aggregate<T, S, ?> aggregate) {
         super(new long[1], 1);
@@ -30,15 +34,23 @@ public final class CustomFormat<T, S> extends RowFormat {
     }
 
     /** The state of a detached row, which the caller must not change. */
-    public S stateOf(Row row) {
+    S stateOf(Row row) {
         return stateAt(row.words[0], row.refs[0]);
     }
 
-    /** A detached row of a state that holds {@code count} values. */
-    public Row rowOf(S state, long count) {
-        Row row = newRow();
-        row.words[0] = Header.plusEvents(0, count);
-        row.refs[0] = state;
+    /** The number of values, and if there are any, the state. */
+    public void write(Row row, StateCodec<S> codec, ByteOutput out) {
+        out.writeUnsigned(row.count());
+        if (row.count() > 0) {
+            out.writeBytes(codec.toBytes(stateOf(row)));
+        }
+    }
+
+    public Row read(StateCodec<S> codec, ByteInput in) {
+        Row row = RowCodec.readCount(this, in);
+        if (row.count() > 0) {
+            row.refs[0] = codec.fromBytes(in.readBytes());
+        }
         return row;
     }
 
@@ -47,12 +59,22 @@ public final class CustomFormat<T, S> extends RowFormat {
         if (Header.count(header) == 0) {
             return aggregate.create();
         }
-        if (!(held instanceof Parts parts)) {
-            return (S) held;
-        }
+        return held instanceof Parts parts ? combined(parts) : (S) held;
+    }
+
+    @SuppressWarnings("NullAway")
+    private S combined(Parts all) {
         S state = aggregate.create();
-        for (Object part : parts.states) {
-            state = aggregate.combine(state, (S) part);
+        // A stack, as there can be a part for each bucket.
+        List<@Nullable Object> waiting = new ArrayList<>(List.of(all));
+        while (!waiting.isEmpty()) {
+            Object next = waiting.remove(waiting.size() - 1);
+            if (next instanceof Parts parts) {
+                waiting.add(parts.later);
+                waiting.add(parts.earlier);
+            } else {
+                state = aggregate.combine(state, (S) next);
+            }
         }
         return state;
     }
@@ -68,8 +90,20 @@ public final class CustomFormat<T, S> extends RowFormat {
     }
 
     @Override
+    public boolean hasSketches() {
+        return false;
+    }
+
+    @Override
     public void add(
-            long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object value) {
+            long[] words,
+            int at,
+            @Nullable Object[] refs,
+            int ref,
+            long[] event,
+            int from,
+            @Nullable Object value,
+            @Nullable Object @Nullable [] prepared) {
         refs[ref] = aggregate.add(stateAt(words[at], refs[ref]), (T) Objects.requireNonNull(value));
         words[at] += Header.ONE_EVENT;
     }
@@ -93,21 +127,9 @@ public final class CustomFormat<T, S> extends RowFormat {
     @Override
     public void absorb(Row into, Row from) {
         if (from.count() > 0) {
-            into.refs[0] = into.count() == 0 ? from.refs[0] : listed(into.refs[0], from.refs[0]);
+            into.refs[0] = into.count() == 0 ? from.refs[0] : new Parts(into.refs[0], from.refs[0]);
             into.words[0] = Header.plusEvents(into.words[0], from.count());
         }
-    }
-
-    private static Parts listed(@Nullable Object... states) {
-        List<@Nullable Object> all = new ArrayList<>();
-        for (Object state : states) {
-            if (state instanceof Parts parts) {
-                all.addAll(parts.states);
-            } else {
-                all.add(state);
-            }
-        }
-        return new Parts(all);
     }
 
     @Override

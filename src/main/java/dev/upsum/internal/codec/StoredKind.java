@@ -7,7 +7,8 @@ import dev.upsum.internal.io.ByteOutput;
 public enum StoredKind {
     SUMMARY(1, "one summary", "Summary.fromBytes"),
     SUMMARY_SNAPSHOT(2, "a snapshot of summaries", "SnapshotCodec.of(keys)"),
-    CUSTOM_SNAPSHOT(3, "a snapshot of a custom aggregate", "SnapshotCodec.of(keys, aggregate)");
+    CUSTOM_SNAPSHOT(3, "a snapshot of a custom aggregate", "SnapshotCodec.of(keys, aggregate)"),
+    MEASURES_SNAPSHOT(4, "a snapshot of measures", "SnapshotCodec.of(keys, Aggregates.allOf(...))");
 
     private final int code;
     private final String content;

@@ -8,6 +8,7 @@ import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.RowFormat.Order;
 import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.Shard;
+import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
 import java.util.Objects;
@@ -30,6 +31,8 @@ public final class DirectWriter {
         /** The key's, with the gate held. */
         ADMITTED_KEY,
         OVERFLOW,
+        /** The overflow, for states that have already lost their keys. */
+        POOLED,
         /** The overflow of a snapshot, which has no time, and was counted as folded where it came from. */
         MERGED_OVERFLOW
     }
@@ -126,7 +129,7 @@ public final class DirectWriter {
     }
 
     /**
-     * Adds an event, or the user's {@code object}, or merges a {@link Row} given in its place. {@code millis} picks the bucket, if
+     * Adds an event, or an {@code object} that is the user's value or a {@link SpelledEvent}, or merges a {@link Row} given in its place. {@code millis} picks the bucket, if
      * there are buckets. Returns false if it was too late, and was counted so.
      */
     public boolean write(
@@ -179,10 +182,17 @@ public final class DirectWriter {
         return outcome == Outcome.APPLIED;
     }
 
-    void mergeOverflow(Row state) {
-        while (state.count() > 0 && attempt(Target.MERGED_OVERFLOW, 0, null, 0, 0, 0, 0, 0, state) != Outcome.APPLIED) {
-            Thread.onSpinWait();
+    /** Merges a state into the overflow of a bucket, or at {@link Table#UNTIMED} into that of none. Returns as {@link #write}. */
+    boolean mergeOverflow(long millis, Row state) {
+        Target target = millis == Table.UNTIMED ? Target.MERGED_OVERFLOW : Target.POOLED;
+        Outcome outcome = state.count() == 0 ? Outcome.APPLIED : Outcome.RETRY;
+        while (outcome == Outcome.RETRY) {
+            outcome = attempt(target, 0, null, 0, 0, 0, millis, 0, state);
         }
+        if (outcome == Outcome.LATE) {
+            retention.countExpired(state.count());
+        }
+        return outcome == Outcome.APPLIED;
     }
 
     private Outcome attempt(
@@ -217,7 +227,10 @@ public final class DirectWriter {
         // The key is looked up with no lock, so that neither a cache miss nor the user's equals holds anybody up.
         Segment seen = keyed ? table.segment(number) : null;
         int found = seen == null ? Segment.ABSENT : seen.find(hash, word, key);
-        if (brief && object == null && seen != null && tryBriefly(table, shard, seen, found, whole, value)) {
+        if (brief
+                && !(object instanceof Row)
+                && seen != null
+                && tryBriefly(table, shard, seen, found, whole, value, object)) {
             return Outcome.APPLIED;
         }
         shard.arrive();
@@ -228,7 +241,7 @@ public final class DirectWriter {
                 if (!table.isStill(hash, number)) {
                     return Outcome.RETRY;
                 }
-                long[] event = shard.event(events.words());
+                long[] event = object instanceof SpelledEvent spelled ? spelled.words : shard.event(events.words());
                 boolean merges = object instanceof Row;
                 if (!merges) {
                     events.write(event, 0, whole, value, id, millis, detail);
@@ -244,7 +257,7 @@ public final class DirectWriter {
                 if (segment == null || !segment.isLive(row)) {
                     return admit(table, number, row, target, word, key, event, object);
                 }
-                if (object == null || merges) {
+                if (object == null || merges || object instanceof SpelledEvent) {
                     checkHeadroom(target, object);
                 }
                 RowStore.apply(segment, row, event, 0, object);
@@ -256,13 +269,17 @@ public final class DirectWriter {
     }
 
     /** The usual event for a live row. The row is fetched first, so the shard is held for a few stores only. */
-    private boolean tryBriefly(Table table, Shard shard, Segment segment, int row, long whole, double value) {
+    private boolean tryBriefly(
+            Table table, Shard shard, Segment segment, int row, long whole, double value, @Nullable Object object) {
         if (row == Segment.ABSENT || !shard.tryTake(segment.touch(row))) {
             return false;
         }
         try {
             noteWrite(shard);
-            boolean added = table.holds(segment) && segment.tryAdd(row, whole, Double.doubleToRawLongBits(value));
+            boolean added = table.holds(segment)
+                    && (object instanceof SpelledEvent spelled
+                            ? segment.tryAdd(row, spelled.words, 0)
+                            : segment.tryAdd(row, whole, Double.doubleToRawLongBits(value)));
             shard.release();
             return added;
         } catch (Throwable noStackOrHeap) {
@@ -331,16 +348,22 @@ public final class DirectWriter {
         Span span = buckets.spanOf(millis);
         return settings.shards()[settings.overflowShard()].holding(() -> {
             Timeline timeline = store.timeline();
-            if (target != Target.OVERFLOW && keys.isFull()) {
+            boolean folds = target == Target.OVERFLOW || target == Target.POOLED;
+            if (!folds && keys.isFull()) {
                 // The last of the room may have gone to this very key, in a bucket that has opened since.
                 return timeline.find(millis, buckets);
             }
-            if (target == Target.OVERFLOW && timeline.bucketCount() - OVERFLOW_ONLY_BUCKETS >= options.maxKeys()) {
+            if (folds && mayLackBuckets(1)) {
                 return timeline.untimed;
             }
             Headroom.forBatch();
             return timeline.open(span);
         });
+    }
+
+    /** Whether so many more buckets would pass the limit on those that hold only an overflow. */
+    boolean mayLackBuckets(int more) {
+        return (long) store.timeline().bucketCount() + more - OVERFLOW_ONLY_BUCKETS > options.maxKeys();
     }
 
     private void spread(long millis) {

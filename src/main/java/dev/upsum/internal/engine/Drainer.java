@@ -88,7 +88,7 @@ public final class Drainer {
         }
         taken.pack();
         if (values.isBounded() && !store.settings.retains()) {
-            values.release(taken.events());
+            values.release(taken.exactValues());
         }
         return result.get(0);
     }

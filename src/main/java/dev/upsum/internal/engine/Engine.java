@@ -87,12 +87,29 @@ public final class Engine<K, V> {
     public V remove(long word, @Nullable Object key) {
         retention.expire();
         Row removed = remover.remove(word, key);
-        values.release(removed.count());
+        values.release(type.format.exactValues(removed.words, 0));
         return type.finish(removed);
     }
 
-    public void shrinkAfterRefusal(long word) {
-        remover.shrinkAfterRefusal(word);
+    public void shrinkAfterRefusal(long word, long millis) {
+        Table table = tableAt(millis);
+        if (table != null) {
+            remover.shrinkAfterRefusal(table, word);
+        }
+    }
+
+    /** Takes room for an event's exact values. False if it needs none, as it is late, and was counted so. */
+    public boolean reserveValues(long count, long millis) {
+        if (!values.tryReserve(count)) {
+            // Expired buckets may still hold the room.
+            retention.expire();
+            if (retention.isLate(millis)) {
+                retention.countExpired(1);
+                return false;
+            }
+            values.reserve(count);
+        }
+        return true;
     }
 
     /** For the lease, which asks a wrapper what is undrained this way, it leaves out what was drained and retained. */

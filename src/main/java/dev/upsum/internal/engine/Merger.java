@@ -7,8 +7,11 @@ import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** One merge of a snapshot's rows into an engine. Whatever could refuse it is checked before the first row changes. */
 final class Merger<K> extends ReadAhead {
@@ -20,13 +23,11 @@ final class Merger<K> extends ReadAhead {
     private final RowFormat format;
     private long unspentValues;
 
-    /** The keys of a user's aggregate that have no room. They are folded as one state, since each merge copies the overflow. */
+    /** The keys of a user's aggregate that have no room. They are folded as one state a bucket, since each merge copies the overflow. */
     private final BitSet pooled = new BitSet(0);
 
-    /** Their states, and then the snapshot's overflow. */
-    private final Row pool;
-
-    private long pooledEvents;
+    /** Their states by bucket. Those with no time come before the snapshot's overflow. */
+    private final Map<Long, Row> pools = new LinkedHashMap<>();
 
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
         super(engine);
@@ -36,10 +37,10 @@ final class Merger<K> extends ReadAhead {
         this.overflow = partial.overflow();
         this.keyType = engine.keyType;
         this.format = engine.type.format;
-        this.pool = format.newRow();
     }
 
     void merge() {
+        engine.retention.expire();
         if (format.runsUserCode()) {
             engine.store.pause(() -> {
                 poolKeysWithoutRoom();
@@ -51,7 +52,6 @@ final class Merger<K> extends ReadAhead {
             });
             return;
         }
-        engine.retention.expire();
         // The keys have been compared with each other already, on their way into the snapshot.
         for (int i = 0; keyType.hasObject() && i < keys.size(); i++) {
             K key = keys.get(i);
@@ -68,45 +68,54 @@ final class Merger<K> extends ReadAhead {
     private void poolKeysWithoutRoom() {
         long room = engine.store.keys.room();
         for (int i = 0; room < keys.size() && !engine.options.rejects() && i < keys.size(); i++) {
-            if (!holds(keys.get(i)) && room-- <= 0) {
+            if (!holds(keys.get(i)) && !isLate(keys.get(i)) && room-- <= 0) {
                 pooled.set(i);
-                format.merge(pool, states.get(i));
+                format.merge(pools.computeIfAbsent(millis(i), start -> format.newRow()), states.get(i));
             }
         }
-        pooledEvents = pool.count();
-        if (pooledEvents > 0) {
-            format.merge(pool, overflow);
-        }
-    }
-
-    private Row forTheOverflow() {
-        return pooledEvents > 0 ? pool : overflow;
     }
 
     /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
     private void rehearseCombines(boolean withRetained) {
-        Table table = engine.store.untimed();
         for (int i = pooled.nextClearBit(0); i < keys.size(); i = pooled.nextClearBit(i + 1)) {
-            K key = keys.get(i);
-            Row held = engine.reader.read(table, keyType.word(key), keyType.object(key), withRetained, false);
+            Table table = engine.tableAt(millis(i));
+            Row held = table == null
+                    ? null
+                    : engine.reader.read(table, word(i), keyType.object(keys.get(i)), withRetained, false);
             format.merge(Objects.requireNonNullElseGet(held, format::newRow), states.get(i));
         }
-        Row folded = Objects.requireNonNullElseGet(engine.reader.readOverflow(table, withRetained), format::newRow);
-        format.merge(folded, forTheOverflow());
+        Row untimed = copyOfOverflow(engine.store.untimed(), withRetained);
+        pools.forEach((start, pool) -> {
+            Table table = engine.tableAt(start);
+            // A bucket that is not open may find no room, and its overflow then has no time.
+            boolean mayBeUntimed =
+                    start == Table.UNTIMED || (table == null && engine.writer.mayLackBuckets(keys.size()));
+            format.merge(mayBeUntimed ? untimed : copyOfOverflow(table, withRetained), pool);
+        });
+        format.merge(untimed, overflow);
+    }
+
+    private Row copyOfOverflow(@Nullable Table table, boolean withRetained) {
+        Row held = table == null ? null : engine.reader.readOverflow(table, withRetained);
+        return Objects.requireNonNullElseGet(held, format::newRow);
     }
 
     private void mergeChecked() {
-        long events = overflow.count();
+        long values = valuesIn(overflow);
         for (int i = 0; engine.values.isBounded() && i < keys.size(); i++) {
-            events += isLate(keys.get(i)) ? 0 : states.get(i).count();
+            values += isLate(keys.get(i)) ? 0 : valuesIn(states.get(i));
         }
-        engine.values.reserve(events);
-        unspentValues = events;
+        engine.values.reserve(values);
+        unspentValues = values;
         try {
             engine.withRoomFor(keys.size(), this::countNewKeys, "snapshot", this::apply);
         } finally {
             engine.values.release(unspentValues);
         }
+    }
+
+    private long valuesIn(Row state) {
+        return format.exactValues(state.words, 0);
     }
 
     private long countNewKeys() {
@@ -138,13 +147,16 @@ final class Merger<K> extends ReadAhead {
             K key = keys.get(i);
             Row state = states.get(i);
             if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
-                unspentValues -= state.count();
+                unspentValues -= valuesIn(state);
             }
         }
-        engine.writer.mergeOverflow(forTheOverflow());
-        if (pooledEvents > 0) {
-            engine.store.countFolded(pooledEvents);
-        }
-        unspentValues -= forTheOverflow().count();
+        pools.forEach((start, pool) -> {
+            if (engine.writer.mergeOverflow(start, pool)) {
+                engine.store.countFolded(pool.count());
+                unspentValues -= valuesIn(pool);
+            }
+        });
+        engine.writer.mergeOverflow(Table.UNTIMED, overflow);
+        unspentValues -= valuesIn(overflow);
     }
 }

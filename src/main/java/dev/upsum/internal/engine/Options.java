@@ -21,6 +21,11 @@ public record Options(
         Tuning tuning) {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
+    public Options withMaxValues(long limit) {
+        return new Options(
+                maxKeys, rejects, limit, skipsNonFinite, retainsDrained, clock, buckets, retainMillis, tuning);
+    }
+
     /** For messages. */
     String waysToMakeRoom() {
         return retainsDrained ? "remove keys" : "drain it, remove keys";

@@ -66,7 +66,7 @@ final class Remover {
         }
         store.keys.release(places.size());
         try {
-            places.forEach(this::tidy);
+            places.forEach(place -> tidy(place.table, place.shard));
             if (tables.size() > 1) {
                 store.timeline().tidy();
             }
@@ -75,11 +75,11 @@ final class Remover {
         }
     }
 
-    private void tidy(Place place) {
-        if (place.table.start != Table.UNTIMED && place.table.isEmpty()) {
-            store.timeline().drop(place.table);
+    private void tidy(Table table, int shard) {
+        if (table.start != Table.UNTIMED && table.isEmpty()) {
+            store.timeline().drop(table);
         } else {
-            shrinkIfSparse(place.table, place.shard);
+            shrinkIfSparse(table, shard);
         }
     }
 
@@ -90,15 +90,21 @@ final class Remover {
         }
     }
 
-    /** Follows a value that the user's aggregate refused, which may have left its key a row with no events. */
-    void shrinkAfterRefusal(long word) {
-        int shard = settings.shardOf(settings.hash(word));
-        Segment segment = store.untimed().segment(shard);
-        if (segment != null && segment.isSparse()) {
-            store.withoutHandles(() -> {
-                settings.shards()[shard].hold(() -> {
-                    shrinkIfSparse(store.untimed(), shard);
-                });
+    /** Follows a value that the user's aggregate refused, which may have left its key a row, or a whole bucket, with no events. */
+    void shrinkAfterRefusal(Table table, long word) {
+        int shard = table.shardOf(settings.hash(word));
+        Segment segment = table.segment(shard);
+        if (segment == null || !segment.isSparse()) {
+            return;
+        }
+        if (table.start == Table.UNTIMED) {
+            store.withoutHandles(() -> settings.shards()[shard].hold(() -> shrinkIfSparse(table, shard)));
+        } else {
+            store.pause(() -> {
+                if (!table.isRetired()) {
+                    tidy(table, shard);
+                    store.timeline().tidy();
+                }
             });
         }
     }

@@ -150,12 +150,13 @@ public final class Retention {
         Segment old = Objects.requireNonNull(table.segment(shard));
         Segment kept = leased && old.drainableCount() > 0 ? table.subset(shard, old::hasUndrained) : null;
         long events = old.events() - (kept == null ? 0 : kept.events());
+        long exactValues = values.isBounded() ? old.exactValues() - (kept == null ? 0 : kept.exactValues()) : 0;
         table.replace(shard, kept);
         if (shard != store.settings.overflowShard()) {
             store.forget(old.live() - (kept == null ? 0 : kept.live()));
             store.forgetUndrained(options.retainsDrained() && kept == null ? old.drainableCount() : 0);
         }
         expired.addAndGet(events);
-        values.release(events);
+        values.release(exactValues);
     }
 }

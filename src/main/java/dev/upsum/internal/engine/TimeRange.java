@@ -49,9 +49,22 @@ public final class TimeRange<V> {
         this.buckets = Objects.requireNonNull(engine.options.buckets());
         this.hasSubRows = reader.settle();
         this.timeline = engine.store.timeline();
-        this.exact = format instanceof Layout layout && layout.find(ExactKind.class) != null ? layout : null;
+        this.exact = exactLayout(format);
         this.from = edge(from, exact != null);
         this.to = edge(to, exact != null);
+    }
+
+    /** The range of a length that ends with the clock's current millisecond. */
+    public static <V> TimeRange<V> trailing(Engine<?, V> engine, long millis) {
+        long now = engine.options.clock().millis();
+        long start = exactLayout(engine.type.format) != null
+                ? now + 1 - millis
+                : Objects.requireNonNull(engine.options.buckets()).startOfTrailing(now, millis);
+        return new TimeRange<>(engine, Instant.ofEpochMilli(start), Instant.ofEpochMilli(now + 1));
+    }
+
+    private static @Nullable Layout exactLayout(RowFormat format) {
+        return format instanceof Layout layout && layout.find(ExactKind.class) != null ? layout : null;
     }
 
     /** An event's time was rounded down, and so is an edge that is compared with it. A bucket's start is exact. */

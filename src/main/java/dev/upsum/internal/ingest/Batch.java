@@ -39,7 +39,7 @@ final class Batch {
         this.store = store;
         this.settings = store.settings();
         this.overflowShard = settings.overflowShard();
-        this.hasSketches = settings.format().refCount > 0;
+        this.hasSketches = settings.format().hasSketches();
         this.ends = new int[overflowShard + 1];
     }
 

@@ -112,7 +112,7 @@ final class BulkOffer extends ReadAhead {
                 long word = word(i);
                 long whole = Values.wholeOf(value);
                 boolean held = summaries.tryShare(word, key(i), whole, value, millis, true)
-                        || summaries.intake.record(word, key(i), whole, value, 0, millis, detail);
+                        || summaries.intake.record(word, key(i), whole, value, 0, millis, detail, null);
                 valuesSpent += held ? 1 : 0;
             }
         }

@@ -1,34 +1,122 @@
 package dev.upsum.internal.ingest;
 
+import dev.upsum.Aggregate;
+import dev.upsum.internal.aggregates.CustomType;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.EventWriter;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.measures.AllOf;
+import dev.upsum.internal.measures.EventSource;
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.state.StateType;
+import dev.upsum.internal.table.SpelledEvent;
+import dev.upsum.internal.table.TableSettings;
+import java.time.InstantSource;
+import java.util.Objects;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** The way into an aggregator that runs the user's functions under its locks. Thread-safe. */
-public final class CustomIntake {
-    private final Engine<?, ?> engine;
+/** The way into an aggregator of a user's aggregate, or of measures, with or without time buckets. Thread-safe. */
+public final class CustomIntake<K, R> {
+    public final Engine<K, R> engine;
+
     private final Intake intake;
-    private final ReentryGuard guard = new ReentryGuard();
 
-    public CustomIntake(Engine<?, ?> engine) {
-        this.engine = engine;
-        this.intake = new Intake(engine, EventWriter.NONE);
+    /** Null unless it keeps measures. */
+    private final @Nullable EventSource measures;
+
+    /** Null unless the user's functions run under its locks. */
+    private final @Nullable ReentryGuard guard;
+
+    /** Null unless it is a time series. */
+    private final @Nullable InstantSource clock;
+
+    public CustomIntake(Aggregate<?, ?, R> aggregate, KeyType<K> keys, Options options) {
+        AllOf<?, R> all = AllOf.from(aggregate);
+        StateType<R> type = all == null ? new CustomType<>(aggregate) : all.type;
+        boolean runsUserCode = type.format.runsUserCode();
+        EventWriter events = new EventWriter.None(all == null || runsUserCode ? 0 : all.events.words);
+        this.engine = new Engine<>(type, keys, all == null ? options : options.withMaxValues(all.maxValues), events);
+        this.intake = new Intake(engine, events);
+        this.measures = all == null ? null : all.events;
+        this.guard = runsUserCode ? new ReentryGuard() : null;
+        this.clock = options.buckets() == null ? null : options.clock();
     }
 
-    public void offer(long word, Object key, Object value) {
-        int seat = guard.enter();
+    /** Adds an event at its own time, or at {@link SummaryIntake#NOW}. */
+    public void offer(Object key, Object value, long millis) {
+        long word = TableSettings.wordOf(key);
+        Objects.requireNonNull(value, "a value must not be null");
+        boolean isNow = millis == SummaryIntake.NOW;
+        EventSource source = measures;
+        if (source == null) {
+            int seat = Objects.requireNonNull(guard).enter();
+            try {
+                addNow(word, key, value, timeOf(millis), isNow);
+            } finally {
+                guard.seats[seat] = 0;
+            }
+            return;
+        }
+        EventSource.Room event = source.take();
         try {
-            intake.record(word, key, value);
-        } catch (RuntimeException refused) {
-            engine.shrinkAfterRefusal(word);
-            throw refused;
+            source.spell(value, event);
+            long time = timeOf(millis);
+            if (!intake.tryBypass(word, key, event, time, isNow)) {
+                recordGuarded(word, key, event, time, isNow);
+            }
         } finally {
-            guard.seats[seat] = 0;
+            event.giveBack();
+        }
+    }
+
+    private long timeOf(long millis) {
+        return clock == null ? 0 : millis == SummaryIntake.NOW ? clock.millis() : millis;
+    }
+
+    private void recordGuarded(long word, Object key, SpelledEvent event, long time, boolean isNow) {
+        int seat = guard == null ? 0 : guard.enter();
+        try {
+            record(word, key, event, time, isNow);
+        } finally {
+            if (guard != null) {
+                guard.seats[seat] = 0;
+            }
+        }
+    }
+
+    private void record(long word, Object key, SpelledEvent event, long time, boolean isNow) {
+        int values = event.exactValues;
+        if (values > 0 && !engine.reserveValues(values, time)) {
+            return;
+        }
+        boolean held = false;
+        try {
+            held = guard != null
+                    ? addNow(word, key, event, time, isNow)
+                    : intake.record(word, key, 0, 0, 0, time, isNow ? Intake.IS_NOW : 0, event);
+        } finally {
+            engine.values.release(held ? 0 : values);
+        }
+        if (event.skipped > 0) {
+            engine.countSkipped(event.skipped);
+        }
+    }
+
+    private boolean addNow(long word, Object key, Object value, long time, boolean isNow) {
+        try {
+            return intake.record(word, key, value, time, isNow);
+        } catch (RuntimeException refused) {
+            engine.shrinkAfterRefusal(word, time);
+            throw refused;
         }
     }
 
     /** Runs another call that takes the aggregator's locks. */
     public <V> V guarded(Supplier<V> call) {
+        if (guard == null) {
+            return call.get();
+        }
         int seat = guard.enter();
         try {
             return call.get();

@@ -7,6 +7,7 @@ import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.RowFormat.Order;
+import dev.upsum.internal.table.SpelledEvent;
 
 /**
  * Moves a lane's events on: those of hot keys into the lane's {@link SubRows}, and the rest into the table as a {@link Batch}. If
@@ -110,6 +111,10 @@ final class Folder {
             missed(handle);
             // This value still goes to the row, and so combines the parts that earlier sub-rows left there.
             return false;
+        }
+        if (value instanceof SpelledEvent spelled) {
+            Headroom.forEvent();
+            return subRows.tryAdd(handle, spelled.words, 0, value);
         }
         return subRows.tryAdd(handle, SubRows.NO_EVENT, 0, value);
     }

@@ -5,6 +5,7 @@ import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.EventWriter;
 import dev.upsum.internal.engine.Handles;
 import dev.upsum.internal.engine.RowStore;
+import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ final class Intake {
     private final RowStore store;
     private final DirectWriter writer;
     private final EventWriter events;
+    private final boolean isTimed;
 
     private volatile @Nullable Lanes lanes;
 
@@ -33,6 +35,7 @@ final class Intake {
         this.store = engine.store;
         this.writer = engine.writer;
         this.events = events;
+        this.isTimed = engine.options.buckets() != null;
         this.owned = Lanes.mayBeOwned(engine) ? new Lane[Lane.OWNED_SLOTS] : Lane.NO_OWNERS;
     }
 
@@ -66,6 +69,16 @@ final class Intake {
         return lane != null && Lane.own(owned) == null && lane.tryShare(false, 0, key, whole, value);
     }
 
+    /** The usual offer of a busy key's event that is spelled out. */
+    boolean tryBypass(long word, Object key, SpelledEvent event, long millis, boolean isNow) {
+        Lane lane = Lanes.chosenIn(chosen);
+        if (lane == null) {
+            return false;
+        }
+        Table bucket = isTimed ? writer.tableFor(millis, isNow) : null;
+        return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, event.words);
+    }
+
     private boolean tryLog(Lane lane, int epoch, Table table, long word, Object key, long whole, double value) {
         long handle = writer.isBusy() ? writer.handleOf(table, word, key) : Handles.NONE;
         return handle != Handles.NONE && lane.tryShare(true, epoch, handle, whole, value);
@@ -75,13 +88,21 @@ final class Intake {
      * Returns false if the event was too late, and was counted so. This is one method of over 325 bytes on purpose: HotSpot then never
      * inlines it, so the offers that call it when their lane is full stay small enough to be inlined themselves.
      */
-    boolean record(long word, @Nullable Object key, long whole, double value, long id, long millis, int detail) {
+    boolean record(
+            long word,
+            @Nullable Object key,
+            long whole,
+            double value,
+            long id,
+            long millis,
+            int detail,
+            @Nullable SpelledEvent spelled) {
         int eventDetail = detail & ~IS_NOW;
         Lane.Result result = Lane.Result.ENDED;
         while (result == Lane.Result.ENDED) {
             Lane own = key == null ? Lane.own(owned) : null;
             if (own != null) {
-                if (own.tryAppend(word, whole, value, id, millis, eventDetail)) {
+                if (own.tryAppend(word, whole, value, id, millis, eventDetail, spelled)) {
                     return true;
                 }
                 lanes().renew(own);
@@ -103,7 +124,7 @@ final class Intake {
             for (int met = 0; result == Lane.Result.IN_USE; ) {
                 result = all.claimsEagerly(lane)
                         ? Lane.Result.ENDED
-                        : lane.tryShare(lookedUp, epoch, name, whole, value, id, millis, eventDetail);
+                        : lane.tryShare(lookedUp, epoch, name, whole, value, id, millis, eventDetail, spelled);
                 if (result == Lane.Result.TAKEN) {
                     return true;
                 } else if (result == Lane.Result.IN_USE
@@ -123,19 +144,19 @@ final class Intake {
                 }
             }
         }
-        return writer.write(word, key, whole, value, id, millis, eventDetail, null);
+        return writer.write(word, key, whole, value, id, millis, eventDetail, spelled);
     }
 
-    /** Adds a value of a user's aggregate, which must run now, and so goes straight into a sub-row or the row. */
-    void record(long word, Object key, Object value) {
+    /** As the other, for an event that a user's aggregate must see now, and which so goes straight into a sub-row or the row. */
+    boolean record(long word, Object key, Object value, long millis, boolean isNow) {
         if (writer.isBusy()) {
             int epoch = store.epoch();
-            long handle = writer.handleOf(store.untimed(), word, key);
+            long handle = writer.handleOf(writer.tableFor(millis, isNow), word, key);
             if (handle != Handles.NONE && lanes().tryAdd(epoch, handle, value)) {
-                return;
+                return true;
             }
         }
-        writer.write(word, key, 0, 0, 0, 0, 0, value);
+        return writer.write(word, key, 0, 0, 0, millis, 0, value);
     }
 
     private Lanes lanes() {

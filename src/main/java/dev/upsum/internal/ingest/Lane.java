@@ -8,6 +8,7 @@ import dev.upsum.internal.state.Event;
 import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.Backoff;
+import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -42,6 +43,9 @@ public final class Lane extends Padding {
 
     /** The words of an event that is only a value, with its name. */
     static final int BARE_STRIDE = PlainAdd.NAMED_EVENT_WORDS;
+
+    /** A new log has at most this many words, however wide its events are. */
+    private static final int MOST_FIRST_WORDS = 12 * 1024;
 
     /** Owners find their lanes by their ids, in an array of this length. */
     static final int OWNED_SLOTS = 64;
@@ -106,7 +110,9 @@ public final class Lane extends Padding {
         this.events = events;
         this.tuning = tuning;
         this.stride = 1 + events.words();
-        this.log = events.words() == 0 ? NO_EVENTS : new long[stride * tuning.firstLaneEvents()];
+        this.log = events.words() == 0
+                ? NO_EVENTS
+                : new long[stride * Math.min(tuning.firstLaneEvents(), MOST_FIRST_WORDS / stride)];
         this.use = new LaneUse(tuning);
         this.subRows = new SubRows(store, tuning.hotRows(), budget);
         this.keys = subRows.keys;
@@ -154,21 +160,34 @@ public final class Lane extends Padding {
     }
 
     /** For the owner, or a sharer who has the state. False if the lane is full. */
-    boolean tryAppend(long name, long whole, double value, long id, long millis, int detail) {
+    boolean tryAppend(
+            long name, long whole, double value, long id, long millis, int detail, @Nullable SpelledEvent spelled) {
         long[] words = log;
         int at = (int) TAIL.get(this);
         if (at + bypassed >= words.length) {
             return false;
         }
         words[at] = name;
-        events.write(words, at + 1, whole, value, id, millis, alone ? detail : detail | Event.STRIPED);
+        if (spelled == null) {
+            events.write(words, at + 1, whole, value, id, millis, alone ? detail : detail | Event.STRIPED);
+        } else {
+            System.arraycopy(spelled.words, 0, words, at + 1, stride - 1);
+        }
         TAIL.setRelease(this, at + stride);
         return true;
     }
 
     /** @param lookedUp whether the row was found live in this {@code epoch}; if not, the key is a long that may be new */
     Result tryShare(
-            boolean lookedUp, int epoch, long name, long whole, double value, long id, long millis, int detail) {
+            boolean lookedUp,
+            int epoch,
+            long name,
+            long whole,
+            double value,
+            long id,
+            long millis,
+            int detail,
+            @Nullable SpelledEvent spelled) {
         int before = (int) STATE.compareAndExchange(this, FREE, WRITING);
         if (before != FREE) {
             return before == WRITING ? Result.IN_USE : before == HELD ? Result.HELD : Result.ENDED;
@@ -176,7 +195,7 @@ public final class Lane extends Padding {
         try {
             Result result = !isCurrent(lookedUp, epoch)
                     ? Result.REFUSED
-                    : tryAppend(name, whole, value, id, millis, detail)
+                    : tryAppend(name, whole, value, id, millis, detail, spelled)
                             ? Result.TAKEN
                             : renewing ? Result.IN_USE : Result.FULL;
             if (result == Result.FULL) {
@@ -235,11 +254,8 @@ public final class Lane extends Padding {
             return false;
         }
         try {
-            int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
-            // One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first
-            // taken.
-            boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
-                    && subRows.tryAddValue(row, bucket, whole, value);
+            boolean added =
+                    mayBypass(generation ^ known.generation()) && subRows.tryAddValue(row, bucket, whole, value);
             bypassed += added ? BARE_STRIDE : 0;
             STATE.setRelease(this, FREE);
             return added;
@@ -247,6 +263,34 @@ public final class Lane extends Padding {
             state = FREE;
             throw noStack;
         }
+    }
+
+    /** As the other, for an event that is spelled out. */
+    boolean tryBypass(@Nullable Table bucket, long word, Object key, long[] event) {
+        SubRowKeys known = keys;
+        if (known == null) {
+            return false;
+        }
+        int generation = known.generation();
+        int row = known.find(bucket == null ? 0 : bucket.number, word, key);
+        if (row == SubRowKeys.ABSENT || !STATE.compareAndSet(this, FREE, WRITING)) {
+            return false;
+        }
+        try {
+            boolean added = mayBypass(generation ^ known.generation()) && subRows.tryAddEvent(row, bucket, event);
+            bypassed += added ? stride : 0;
+            STATE.setRelease(this, FREE);
+            return added;
+        } catch (StackOverflowError noStack) {
+            state = FREE;
+            throw noStack;
+        }
+    }
+
+    /** One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first taken. */
+    private boolean mayBypass(int generationsApart) {
+        int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
+        return (subRowsTaken | generationsApart | lapIsOver) == 0;
     }
 
     /** For the owner: appends values as {@link #tryAppend} does, and returns where it met a full lane or one that is not finite. */

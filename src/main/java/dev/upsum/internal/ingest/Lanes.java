@@ -8,7 +8,6 @@ import dev.upsum.internal.engine.RowStore;
 import dev.upsum.internal.engine.Tuning;
 import dev.upsum.internal.table.Backoff;
 import dev.upsum.internal.table.Headroom;
-import dev.upsum.internal.table.RowFormat;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -125,8 +124,7 @@ final class Lanes implements Buffer {
 
     /** An idle lane would never notice that its share has shrunk. */
     private void makeRoomForAnother() {
-        RowFormat format = store.settings().format();
-        if (format.refCount > 0 && !format.runsUserCode()) {
+        if (store.settings().format().hasSketches()) {
             budget.divideAmong(all.length + 1);
             for (Lane lane : all) {
                 lane.withSubRows(SubRows::shrinkToFit);

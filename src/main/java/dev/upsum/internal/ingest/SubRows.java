@@ -72,7 +72,7 @@ final class SubRows {
                 + 4 * SLOTS_PER_ROW
                 + 1
                 + (byKey ? SubRowKeys.BYTES_PER_KEY : 0)
-                + (long) GUESSED_STATE_BYTES * format.refCount;
+                + (long) GUESSED_STATE_BYTES * format.usualRefs();
         this.mostRows = (int) Math.min(mostRows, budget.leastShare() / rowBytes);
     }
 
@@ -104,7 +104,7 @@ final class SubRows {
         }
     }
 
-    /** Adds an event to the name's sub-row, or returns false. The caller has {@link Headroom}, unless there is a value. */
+    /** Adds an event to the name's sub-row, or returns false. The caller has {@link Headroom}, unless the value is the user's own. */
     boolean tryAdd(long name, long[] event, int from, @Nullable Object value) {
         int at = find(name);
         return at != ABSENT && add((at - 1) / width, event, from, value);
@@ -139,10 +139,20 @@ final class SubRows {
     boolean tryAddValue(int row, @Nullable Table bucket, long whole, double value) {
         int name = row * (1 + PlainAdd.WORDS);
         long bits = Double.doubleToRawLongBits(value);
-        return (bucket == null || (Handles.table(words[name]) == bucket.number && !bucket.isRetired()))
+        return isIn(bucket, name)
                 && (refs.length == 0
                         ? PlainAdd.tryAdd(words, name + 1, whole, bits)
                         : format.tryAdd(words, name + 1, refs, row, whole, bits));
+    }
+
+    /** As {@link #tryAddValue}, for an event that is spelled out. */
+    boolean tryAddEvent(int row, @Nullable Table bucket, long[] event) {
+        int name = row * width;
+        return isIn(bucket, name) && format.tryAdd(words, name + 1, refs, row, event, 0);
+    }
+
+    private boolean isIn(@Nullable Table bucket, int name) {
+        return bucket == null || (Handles.table(words[name]) == bucket.number && !bucket.isRetired());
     }
 
     private boolean add(int row, long[] event, int from, @Nullable Object value) {
@@ -150,12 +160,12 @@ final class SubRows {
             return true;
         }
         int ref = row * format.refCount;
-        Object prepared = format.prepare(refs, ref, event, from);
+        @Nullable Object[] prepared = format.prepare(words, row * width + 1, refs, ref, event, from, value);
         if (prepared != null && isTooLarge()) {
             return false;
         }
         long bytesBefore = prepared == null ? 0 : format.heapBytes(refs, ref);
-        format.add(words, row * width + 1, refs, ref, event, from, value != null ? value : prepared);
+        format.add(words, row * width + 1, refs, ref, event, from, value, prepared);
         if (prepared != null) {
             sketchBytes += format.heapBytes(refs, ref) - bytesBefore;
         }

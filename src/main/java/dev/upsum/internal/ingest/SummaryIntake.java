@@ -83,7 +83,7 @@ public final class SummaryIntake {
         if (values.isBounded()) {
             recordExactValue(word, key, whole, value, idHash, time, detail);
         } else {
-            intake.record(word, key, whole, value, idHash, time, detail);
+            intake.record(word, key, whole, value, idHash, time, detail, null);
         }
     }
 
@@ -102,18 +102,12 @@ public final class SummaryIntake {
 
     private void recordExactValue(
             long word, @Nullable Object key, long whole, double value, long idHash, long time, int detail) {
-        if (!values.tryReserve(1)) {
-            // Expired buckets may still hold the room, and a late event needs none.
-            engine.retention.expire();
-            if (engine.retention.isLate(time)) {
-                engine.retention.countExpired(1);
-                return;
-            }
-            values.reserve(1);
+        if (!engine.reserveValues(1, time)) {
+            return;
         }
         boolean held = false;
         try {
-            held = intake.record(word, key, whole, value, idHash, time, detail);
+            held = intake.record(word, key, whole, value, idHash, time, detail, null);
         } finally {
             values.release(held ? 0 : 1);
         }

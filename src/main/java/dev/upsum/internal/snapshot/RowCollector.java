@@ -64,14 +64,12 @@ public final class RowCollector {
     }
 
     /** Of packed rows. */
-    public long events() {
-        long events = overflow.count();
+    public long exactValues() {
+        long values = format.exactValues(overflow.words, 0);
         for (int i = 0; i < rows.size(); i++) {
-            for (int row = 0; row < rows.get(i).size(); row++) {
-                events += rows.get(i).count(row);
-            }
+            values += rows.get(i).exactValues();
         }
-        return events;
+        return values;
     }
 
     private int chunkOf(int position) {

@@ -126,6 +126,11 @@ public final class Layout extends RowFormat {
     }
 
     @Override
+    public boolean hasSketches() {
+        return refCount > 0;
+    }
+
+    @Override
     public boolean isBrief() {
         return plain || lone != null;
     }
@@ -144,7 +149,8 @@ public final class Layout extends RowFormat {
     }
 
     @Override
-    public @Nullable Object @Nullable [] prepare(@Nullable Object[] refs, int ref, long[] event, int from) {
+    public @Nullable Object @Nullable [] prepare(
+            long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object value) {
         @Nullable Object[] grown = null;
         for (int i = 0; i < sketches.length; i++) {
             Sketch sketch = sketches[i];
@@ -159,14 +165,21 @@ public final class Layout extends RowFormat {
 
     @Override
     public void add(
-            long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object prepared) {
+            long[] words,
+            int at,
+            @Nullable Object[] refs,
+            int ref,
+            long[] event,
+            int from,
+            @Nullable Object value,
+            @Nullable Object @Nullable [] prepared) {
         long count = Header.count(words[at]);
         int firstSketch = statistics.length - sketches.length;
         for (int i = 0; i < firstSketch; i++) {
             statistics[i].add(words, refs, at + places[i], count, event, from);
         }
         for (int i = 0; i < sketches.length; i++) {
-            Object grown = prepared == null ? null : ((Object[]) prepared)[i];
+            Object grown = prepared == null ? null : prepared[i];
             if (grown != null) {
                 refs[ref + i] = grown;
             } else {
@@ -179,7 +192,7 @@ public final class Layout extends RowFormat {
     /** Adds an event to a detached row. */
     void add(Row row, long[] event, int from) {
         if (!tryAdd(row.words, 0, row.refs, 0, event, from)) {
-            add(row.words, 0, row.refs, 0, event, from, prepare(row.refs, 0, event, from));
+            add(row.words, 0, row.refs, 0, event, from, null, prepare(row.words, 0, row.refs, 0, event, from, null));
         }
     }
 

@@ -15,6 +15,14 @@ public final class Readings {
         return Sums.dividedBy(row.words, 1);
     }
 
+    /** A long, a big integer, or if any value was not whole, a double. */
+    public static Object exactOrNearestSum(Row row) {
+        if (Header.form(row.words[0]) == Sums.LONG) {
+            return row.words[Layout.SUM];
+        }
+        return isWhole(row) ? Sums.exact(row.words).toBigInteger() : sum(row);
+    }
+
     public static double min(Row row) {
         return doubleAt(row, Layout.MIN);
     }

@@ -8,6 +8,7 @@ import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.RowFormat;
 
 /**
  * The stored form of a summary's row, as docs/format.md specifies it. The reader refuses numbers that contradict each
@@ -79,6 +80,17 @@ public final class RowCodec {
         for (int i = 0; i < layout.statistics.length; i++) {
             layout.statistics[i].read(row, layout.places[i], in);
         }
+        return row;
+    }
+
+    /** A row of any other format with only its number of events, which is stored as a varint. */
+    public static Row readCount(RowFormat format, ByteInput in) {
+        long count = in.readUnsigned();
+        if (count < 0 || count > Header.MAX_COUNT) {
+            throw damaged("a state holds at most 2^56 values, not " + Long.toUnsignedString(count));
+        }
+        Row row = format.newRow();
+        row.words[0] = Header.plusEvents(0, count);
         return row;
     }
 

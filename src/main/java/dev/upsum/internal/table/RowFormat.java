@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the table needs to know about a kind of state. A state is a run of words, {@link Header} first, and a run of
- * references. An event is a run of words, and for a user's aggregate a value as well. Immutable.
+ * references. An event is a run of words, and may have a value as well: the user's own, or a {@link SpelledEvent}. Immutable.
  *
  * <p>An event goes in by two steps, so that a lack of memory cannot leave half of it: {@link #prepare} allocates and
  * changes nothing, and {@link #add} changes and allocates nothing.
@@ -42,9 +42,22 @@ public abstract class RowFormat {
     /** Whether adding and merging call the user's functions, which may refuse, and which answer for their own state. */
     public abstract boolean runsUserCode();
 
-    /** Whether an event is only a value, and {@link #tryAdd} takes most. */
+    /** Whether {@link #tryAdd} takes most events. */
     public boolean isBrief() {
         return false;
+    }
+
+    /** Whether {@link #heapBytes} can grow with the events. */
+    public abstract boolean hasSketches();
+
+    /** How many of a state's references are usually set. */
+    public int usualRefs() {
+        return refCount;
+    }
+
+    /** How many values a state holds against a limit on exact quantiles, if there is one. */
+    public long exactValues(long[] words, int at) {
+        return Header.count(words[at]);
     }
 
     /**
@@ -57,13 +70,14 @@ public abstract class RowFormat {
         return false;
     }
 
-    /** As the other, for the value of an event. */
+    /** As the other, for an event. */
     public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
         return false;
     }
 
     /** Replacements, with the event in them, for the references that have no room for it; null if all have. */
-    public @Nullable Object @Nullable [] prepare(@Nullable Object[] refs, int ref, long[] event, int from) {
+    public @Nullable Object @Nullable [] prepare(
+            long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object value) {
         return null;
     }
 
@@ -75,7 +89,8 @@ public abstract class RowFormat {
             int ref,
             long[] event,
             int from,
-            @Nullable Object preparedOrValue);
+            @Nullable Object value,
+            @Nullable Object @Nullable [] prepared);
 
     /** Adds the events of {@code from} after those of {@code into}. Neither changes nor keeps {@code from}. */
     public abstract void merge(Row into, Row from);

@@ -60,6 +60,15 @@ public final class Rows {
         return Header.count(page(row)[at(row)]);
     }
 
+    /** Of all rows; see {@link RowFormat#exactValues}. */
+    public long exactValues() {
+        long values = 0;
+        for (int row = 0; row < size; row++) {
+            values += format.exactValues(page(row), at(row));
+        }
+        return values;
+    }
+
     long[] page(int row) {
         return pages[row >>> PAGE_SHIFT];
     }
@@ -136,12 +145,12 @@ public final class Rows {
     }
 
     @Nullable
-    Object @Nullable [] prepare(int row, long[] event, int from) {
-        return format.prepare(refs, row * format.refCount, event, from);
+    Object @Nullable [] prepare(int row, long[] event, int from, @Nullable Object value) {
+        return format.prepare(page(row), at(row), refs, row * format.refCount, event, from, value);
     }
 
-    void add(int row, long[] event, int from, @Nullable Object preparedOrValue) {
-        format.add(page(row), at(row), refs, row * format.refCount, event, from, preparedOrValue);
+    void add(int row, long[] event, int from, @Nullable Object value, @Nullable Object @Nullable [] prepared) {
+        format.add(page(row), at(row), refs, row * format.refCount, event, from, value, prepared);
     }
 
     /** Fills {@code state} with the row's, and shares its references. */

@@ -137,23 +137,23 @@ public final class Segment {
         return undrained == null && rows.tryAdd(row, whole, bits);
     }
 
-    /** Adds any event, and makes the row live. Only a user's aggregate has a {@code value}. */
+    /** Adds any event, and makes the row live. */
     public void add(int row, long[] event, int from, @Nullable Object value) {
-        Object prepared = rows.prepare(row, event, from);
+        @Nullable Object[] prepared = rows.prepare(row, event, from, value);
         Undrained fresh = undrained;
         int freshRow = fresh == null ? 0 : fresh.rowFor(row, rows);
-        Object freshPrepared = fresh == null ? null : fresh.rows.prepare(freshRow, event, from);
+        @Nullable Object[] freshPrepared = fresh == null ? null : fresh.rows.prepare(freshRow, event, from, value);
         boolean resizes = prepared != null || freshPrepared != null;
         long bytesBefore = resizes ? sketchBytes(row) : 0;
         boolean wasLive = rows.count(row) > 0;
         // First, as a user's aggregate that refuses a value will do so in the state that has them all.
-        rows.add(row, event, from, value != null ? value : prepared);
+        rows.add(row, event, from, value, prepared);
         if (!wasLive) {
             setLive(row);
         }
         if (fresh != null) {
             boolean wasFresh = fresh.rows.count(freshRow) > 0;
-            fresh.rows.add(freshRow, event, from, value != null ? value : freshPrepared);
+            fresh.rows.add(freshRow, event, from, value, freshPrepared);
             countUndrained(fresh, wasFresh ? 0 : 1);
         }
         if (resizes) {
@@ -336,6 +336,10 @@ public final class Segment {
             events += rows.count(row);
         }
         return events;
+    }
+
+    public long exactValues() {
+        return rows.exactValues();
     }
 
     private long sketchBytes(int row) {

@@ -32,7 +32,7 @@ public final class EngineValidator {
             assertThat(store.keys.foldsNewKeys()).isEqualTo(!engine.options.rejects() && store.keys.isFull());
         }
         if (engine.values.isBounded()) {
-            assertThat(engine.values.held()).isEqualTo(counts.events());
+            assertThat(engine.values.held()).isEqualTo(counts.exactValues());
         }
     }
 

@@ -7,9 +7,9 @@ import java.util.stream.IntStream;
 /** Checks the structure of a table that nobody is changing. */
 public final class TableValidator {
     /** What a table's rows add up to. */
-    public record Counts(long keys, long undrainedKeys, long events) {
+    public record Counts(long keys, long undrainedKeys, long exactValues) {
         public Counts plus(Counts other) {
-            return new Counts(keys + other.keys, undrainedKeys + other.undrainedKeys, events + other.events);
+            return new Counts(keys + other.keys, undrainedKeys + other.undrainedKeys, exactValues + other.exactValues);
         }
     }
 
@@ -21,7 +21,7 @@ public final class TableValidator {
         for (int shard = table.nextShard(-1); shard >= 0; shard = table.nextShard(shard)) {
             Segment segment = table.segment(shard);
             Counts own = validate(segment, table, shard, settings);
-            counts = counts.plus(shard == settings.overflowShard() ? new Counts(0, 0, own.events) : own);
+            counts = counts.plus(shard == settings.overflowShard() ? new Counts(0, 0, own.exactValues) : own);
         }
         return counts;
     }
@@ -56,6 +56,6 @@ public final class TableValidator {
                     .sum();
         }
         assertThat(segment.sketchBytes).isEqualTo(sketchBytes);
-        return new Counts(live, segment.drainableCount(), segment.events());
+        return new Counts(live, segment.drainableCount(), segment.exactValues());
     }
 }

@@ -42,7 +42,11 @@ final class Crowd {
             awake = CORES;
             // Before it is compiled, a batch of every thread takes longer than the whole rest.
             // The wait is bounded, since a virtual thread may not get its turn while others keep yielding.
-            for (int waited = 0; resting.get() < writers.size() - CORES && waited < MOST_WAIT_MILLIS; waited++) {
+            for (int waited = 0;
+                    resting.get() < writers.size() - CORES
+                            && writers.stream().noneMatch(Future::isDone)
+                            && waited < MOST_WAIT_MILLIS;
+                    waited++) {
                 Thread.sleep(1);
             }
             Thread.sleep(FEW_MILLIS);

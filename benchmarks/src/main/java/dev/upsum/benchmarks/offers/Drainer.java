@@ -5,6 +5,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** A thread that drains at a fixed rate, and adds up what it got. */
 final class Drainer {
@@ -12,9 +13,9 @@ final class Drainer {
     private final Future<?> draining;
     private Tally drained = Tally.NOTHING;
 
-    Drainer(Totals totals, long periodMillis) {
+    Drainer(Supplier<Tally> drain, long periodMillis) {
         draining = thread.scheduleAtFixedRate(
-                () -> drained = drained.plus(totals.drain()), 0, periodMillis, TimeUnit.MILLISECONDS);
+                () -> drained = drained.plus(drain.get()), 0, periodMillis, TimeUnit.MILLISECONDS);
     }
 
     Tally stop() throws InterruptedException, ExecutionException {

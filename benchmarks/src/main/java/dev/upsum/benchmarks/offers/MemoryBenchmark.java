@@ -3,7 +3,9 @@ package dev.upsum.benchmarks.offers;
 import dev.upsum.Aggregator;
 import dev.upsum.LongAggregator;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -47,6 +49,12 @@ public class MemoryBenchmark {
         public DistinctCounts.Kind kind;
     }
 
+    @State(Scope.Benchmark)
+    public static class WithMeasures {
+        @Param
+        public Meters.Kind kind;
+    }
+
     @Benchmark
     public void totals(Plain plain, Heap heap) {
         Workload workload = Workload.UNIFORM;
@@ -73,6 +81,22 @@ public class MemoryBenchmark {
         DistinctCounts counts = DistinctCounts.withEveryId(withIds.kind);
         heap.bytesPerKey = (double) (liveBytes() - before) / DistinctCounts.GROUPS.keys;
         counts.check(Tally.NOTHING);
+    }
+
+    /** The keys are made beforehand, and so are not counted. */
+    @Benchmark
+    public void measures(WithMeasures withMeasures, Heap heap) {
+        Workload workload = Workload.UNIFORM;
+        Route[] routes = IntStream.range(0, workload.keys)
+                .mapToObj(key -> new Route(Long.toHexString(Keys.randomLong(key)), "/"))
+                .toArray(Route[]::new);
+        long before = liveBytes();
+        Meters.Meter meter = Meters.create(withMeasures.kind, Meters.Row.SUMS);
+        Tally offered = offerToEveryKey(
+                workload, (key, value) -> meter.offer(routes[(int) key], MeasuresBenchmark.call(value)));
+        heap.bytesPerKey = (double) (liveBytes() - before) / workload.keys;
+        meter.drain().mustEqual(offered);
+        Reference.reachabilityFence(routes);
     }
 
     // In its own frame, so that the array of keys is garbage by the time the heap is measured.

@@ -69,7 +69,7 @@ public class Scene {
         totals = contender.create(workload, new Cap(maxKeys, whenFull));
         giveEveryKey(totals);
         if (drainMillis > 0) {
-            drainer = new Drainer(totals, drainMillis);
+            drainer = new Drainer(totals::drain, drainMillis);
         }
     }
 

@@ -99,6 +99,15 @@ public final class HllKind implements Sketch {
         return Double.isNaN(estimate) ? Long.MAX_VALUE : (long) Math.ceil(estimate);
     }
 
+    /** As {@link #estimate}, without its bias, and at most {@code ids}, which is how many were added. */
+    public long unbiasedEstimate(@Nullable Object sketch, long ids) {
+        if (sketch == null || sketch instanceof long[]) {
+            return estimate(sketch);
+        }
+        // There are registers only past the explicit limit.
+        return Math.min(ids, Math.max(explicitLimit + 1L, Math.round(ErtlEstimator.of(registers.histogram(sketch)))));
+    }
+
     public byte[] toHllBytes(@Nullable Object sketch) {
         return format.encode(sketch);
     }

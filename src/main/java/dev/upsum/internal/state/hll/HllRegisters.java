@@ -215,6 +215,17 @@ final class HllRegisters {
         return entries(state).length;
     }
 
+    /** How many registers have each value. */
+    int[] histogram(Object state) {
+        int[] entries = entries(state);
+        int[] histogram = new int[maxValue + 1];
+        histogram[0] = count - entries.length;
+        for (int entry : entries) {
+            histogram[entry & maxValue]++;
+        }
+        return histogram;
+    }
+
     /** NaN if the registers are saturated. */
     double estimate(Object state) {
         int[] entries = entries(state);

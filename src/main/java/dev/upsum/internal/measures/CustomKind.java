@@ -1,0 +1,66 @@
+package dev.upsum.internal.measures;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.upsum.Aggregate;
+import dev.upsum.StateCodec;
+import dev.upsum.internal.aggregates.CustomType;
+import dev.upsum.internal.io.ByteInput;
+import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.table.Row;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A user's aggregate. Its value travels beside the event's words. */
+public final class CustomKind<S> extends NestedKind {
+    private final CustomType<?, S, ?> type;
+    private final @Nullable StateCodec<S> codec;
+
+    private CustomKind(CustomType<?, S, ?> type, @Nullable StateCodec<S> codec) {
+        super(codec == null ? "of" : "of(" + codec.name() + ")", type.rows, 0);
+        this.type = type;
+        this.codec = codec;
+    }
+
+    public static <T, V, S> Definition<T> of(
+            String name, Aggregate<V, S, ?> aggregate, Function<? super T, ? extends @Nullable V> value) {
+        requireNonNull(value, "value");
+        Kind kind =
+                new CustomKind<>(new CustomType<>(aggregate), aggregate.codec().orElse(null));
+        return new Definition<>(name, kind, (event, to, at) -> {
+            Object own = value.apply(event);
+            to.words[at] = own == null ? 0 : 1;
+            to.values[at] = own;
+        });
+    }
+
+    boolean canBeStored() {
+        return codec != null;
+    }
+
+    @Override
+    public String signature() {
+        return label + " " + type.settings.getClass().getName();
+    }
+
+    @Override
+    boolean matches(Kind other) {
+        return other instanceof CustomKind<?> that && super.matches(other) && type.matches(that.type);
+    }
+
+    @Override
+    @Nullable
+    Object finish(Row part) {
+        return type.finish(part);
+    }
+
+    @Override
+    void write(Row part, ByteOutput out) {
+        type.rows.write(part, requireNonNull(codec), out);
+    }
+
+    @Override
+    Row read(ByteInput in) {
+        return type.rows.read(requireNonNull(codec), in);
+    }
+}

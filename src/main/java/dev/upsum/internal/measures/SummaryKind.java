@@ -1,0 +1,71 @@
+package dev.upsum.internal.measures;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.upsum.internal.engine.EventWriter;
+import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.io.ByteInput;
+import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.state.Layout;
+import dev.upsum.internal.state.RowCodec;
+import dev.upsum.internal.state.StateType;
+import dev.upsum.internal.state.Values;
+import dev.upsum.internal.state.exact.ExactKind;
+import dev.upsum.internal.table.Row;
+import java.util.function.ToDoubleFunction;
+
+/** A summary with any statistics. */
+public final class SummaryKind extends NestedKind {
+    private final StateType<?> type;
+    private final Layout layout;
+    private final long maxValues;
+
+    private SummaryKind(StateType<?> type, Layout layout, long maxValues) {
+        super("summary(" + type.settings + ")", layout, layout.eventWords);
+        this.type = type;
+        this.layout = layout;
+        this.maxValues = layout.find(ExactKind.class) == null ? 0 : maxValues;
+    }
+
+    public static <T> Definition<T> of(
+            String name, StateType<?> type, EventWriter events, Options options, ToDoubleFunction<? super T> value) {
+        requireNonNull(value, "value");
+        SummaryKind kind = new SummaryKind(type, (Layout) type.format, options.maxValues());
+        boolean skips = options.skipsNonFinite();
+        boolean exact = kind.maxValues > 0;
+        return new Definition<>(name, kind, (event, to, at) -> {
+            double number = value.applyAsDouble(event);
+            if (skips && !Double.isFinite(number)) {
+                to.words[at] = 0;
+                to.skipped++;
+                return;
+            }
+            to.words[at] = 1;
+            events.write(
+                    to.words, at + 1, Values.wholeOf(TimedKind.finite(number)), Values.normalized(number), 0, 0, 0);
+            if (exact) {
+                to.exactValues++;
+            }
+        });
+    }
+
+    @Override
+    long maxValues() {
+        return maxValues;
+    }
+
+    @Override
+    Object finish(Row part) {
+        return type.finish(part);
+    }
+
+    @Override
+    void write(Row part, ByteOutput out) {
+        RowCodec.write(layout, part, out);
+    }
+
+    @Override
+    Row read(ByteInput in) {
+        return RowCodec.read(layout, in);
+    }
+}
