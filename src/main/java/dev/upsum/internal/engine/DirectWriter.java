@@ -257,15 +257,22 @@ public final class DirectWriter {
                 if (segment == null || !segment.isLive(row)) {
                     return admit(table, number, row, target, word, key, event, object);
                 }
+                if (object instanceof SpelledEvent && segment.tryAdd(row, event, SpelledEvent.FROM)) {
+                    return Outcome.APPLIED;
+                }
                 if (object == null || merges || object instanceof SpelledEvent) {
                     checkHeadroom(target, object);
                 }
-                RowStore.apply(segment, row, event, 0, object);
+                RowStore.apply(segment, row, event, startOf(object), object);
                 return Outcome.APPLIED;
             } finally {
                 shard.taken = before;
             }
         }
+    }
+
+    private static int startOf(@Nullable Object object) {
+        return object instanceof SpelledEvent ? SpelledEvent.FROM : 0;
     }
 
     /** The usual event for a live row. The row is fetched first, so the shard is held for a few stores only. */
@@ -278,7 +285,7 @@ public final class DirectWriter {
             noteWrite(shard);
             boolean added = table.holds(segment)
                     && (object instanceof SpelledEvent spelled
-                            ? segment.tryAdd(row, spelled.words, 0)
+                            ? segment.tryAdd(row, spelled.words, SpelledEvent.FROM)
                             : segment.tryAdd(row, whole, Double.doubleToRawLongBits(value)));
             shard.release();
             return added;
@@ -306,7 +313,7 @@ public final class DirectWriter {
             return Outcome.RETRY;
         }
         Headroom.forEvent();
-        store.fold(table, event, 0, object);
+        store.fold(table, event, startOf(object), object);
         if (target == Target.OVERFLOW) {
             store.countFolded(object instanceof Row state ? state.count() : 1);
         }
@@ -338,7 +345,7 @@ public final class DirectWriter {
             }
         }
         checkHeadroom(target, object);
-        return store.admit(segment, row, settings.hash(word), word, key, event, 0, object)
+        return store.admit(segment, row, settings.hash(word), word, key, event, startOf(object), object)
                 ? Outcome.APPLIED
                 : Outcome.FULL;
     }

@@ -15,7 +15,7 @@ final class Batch {
     private final RowStore store;
     private final TableSettings settings;
     private final int overflowShard;
-    private final boolean hasSketches;
+    private final int sketchSteps;
 
     // As added: where each event is in the log, and its shard.
     private int[] added = {};
@@ -39,7 +39,7 @@ final class Batch {
         this.store = store;
         this.settings = store.settings();
         this.overflowShard = settings.overflowShard();
-        this.hasSketches = settings.format().hasSketches();
+        this.sketchSteps = settings.format().hasSketches() ? 2 : 0;
         this.ends = new int[overflowShard + 1];
     }
 
@@ -135,8 +135,10 @@ final class Batch {
         for (int j = i; j < end; j++) {
             loaded += rows[j] == Segment.ABSENT ? 0 : segment.touch(rows[j]);
         }
-        for (int j = i; hasSketches && j < end; j++) {
-            loaded += rows[j] == Segment.ABSENT ? 0 : segment.touchSketches(rows[j]);
+        for (int step = 0; step < sketchSteps; step++) {
+            for (int j = i; j < end; j++) {
+                loaded += rows[j] == Segment.ABSENT ? 0 : segment.touchSketches(rows[j], log, positions[j] + 1, step);
+            }
         }
         touched = loaded;
         try {
@@ -173,9 +175,12 @@ final class Batch {
             long handle = log[positions[j]];
             loaded += segmentOf(handle, table, usual).touch(Handles.row(handle));
         }
-        for (int j = i; hasSketches && j < end; j++) {
-            long handle = log[positions[j]];
-            loaded += segmentOf(handle, table, usual).touchSketches(Handles.row(handle));
+        for (int step = 0; step < sketchSteps; step++) {
+            for (int j = i; j < end; j++) {
+                long handle = log[positions[j]];
+                loaded +=
+                        segmentOf(handle, table, usual).touchSketches(Handles.row(handle), log, positions[j] + 1, step);
+            }
         }
         touched = loaded;
         try {

@@ -58,7 +58,7 @@ public final class CustomIntake<K, R> {
             }
             return;
         }
-        EventSource.Room event = source.take();
+        SpelledEvent event = source.take();
         try {
             source.spell(value, event);
             long time = timeOf(millis);

@@ -34,7 +34,8 @@ final class Folder {
         this.stride = stride;
         this.batch = new Batch(store);
         this.subRows = subRows;
-        this.sampler = new HotKeySampler(tuning.isEager());
+        this.sampler = new HotKeySampler(
+                tuning.isEager(), format.hasSketches() && !format.isBrief() && !format.runsUserCode());
     }
 
     /** A lone lane has nobody to contend with, and its results stay those of adding its events one by one. */
@@ -114,7 +115,7 @@ final class Folder {
         }
         if (value instanceof SpelledEvent spelled) {
             Headroom.forEvent();
-            return subRows.tryAdd(handle, spelled.words, 0, value);
+            return subRows.tryAdd(handle, spelled.words, SpelledEvent.FROM, value);
         }
         return subRows.tryAdd(handle, SubRows.NO_EVENT, 0, value);
     }

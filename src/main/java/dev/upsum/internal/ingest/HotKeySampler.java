@@ -8,20 +8,26 @@ final class HotKeySampler {
     private static final int REMEMBERED = 2048;
     private static final int EVENTS_PER_REVIEW = 16_384;
     private static final int POOR_SHARE = 8;
+
+    /** For sub-rows that repeat their rows' sketches, and which a batch would have read ahead. */
+    private static final int POOR_SHARE_IF_COSTLY = 2;
+
     private static final int EVENTS_TO_REST = 1 << 20;
 
     /** Full sub-rows are chosen afresh after this many reviews, as other keys may have turned hot. */
     private static final int REVIEWS_TO_RELEARN = 1024;
 
     private final boolean eager;
+    private final int poorShare;
     private final char[] recent = new char[REMEMBERED];
     private int events;
     private int promising;
     private int reviewsWhileFull;
     private int resting;
 
-    HotKeySampler(boolean eager) {
+    HotKeySampler(boolean eager, boolean costly) {
         this.eager = eager;
+        this.poorShare = costly ? POOR_SHARE_IF_COSTLY : POOR_SHARE;
     }
 
     /** Whether to look for sub-rows for these next events. */
@@ -51,7 +57,7 @@ final class HotKeySampler {
         if (events < EVENTS_PER_REVIEW) {
             return false;
         }
-        boolean poor = promising < events / POOR_SHARE && !eager;
+        boolean poor = promising < events / poorShare && !eager;
         boolean stale = full && promising < events - events / POOR_SHARE && ++reviewsWhileFull > REVIEWS_TO_RELEARN;
         resting = poor ? EVENTS_TO_REST : 0;
         reviewsWhileFull = stale ? 0 : reviewsWhileFull;

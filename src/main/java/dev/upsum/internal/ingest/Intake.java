@@ -76,7 +76,7 @@ final class Intake {
             return false;
         }
         Table bucket = isTimed ? writer.tableFor(millis, isNow) : null;
-        return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, event.words);
+        return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, event);
     }
 
     private boolean tryLog(Lane lane, int epoch, Table table, long word, Object key, long whole, double value) {

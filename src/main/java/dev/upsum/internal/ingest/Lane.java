@@ -171,7 +171,7 @@ public final class Lane extends Padding {
         if (spelled == null) {
             events.write(words, at + 1, whole, value, id, millis, alone ? detail : detail | Event.STRIPED);
         } else {
-            System.arraycopy(spelled.words, 0, words, at + 1, stride - 1);
+            System.arraycopy(spelled.words, SpelledEvent.FROM, words, at + 1, stride - 1);
         }
         TAIL.setRelease(this, at + stride);
         return true;
@@ -266,7 +266,7 @@ public final class Lane extends Padding {
     }
 
     /** As the other, for an event that is spelled out. */
-    boolean tryBypass(@Nullable Table bucket, long word, Object key, long[] event) {
+    boolean tryBypass(@Nullable Table bucket, long word, Object key, SpelledEvent event) {
         SubRowKeys known = keys;
         if (known == null) {
             return false;

@@ -8,6 +8,7 @@ import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Segment;
+import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import java.util.Arrays;
 import java.util.function.LongConsumer;
@@ -146,9 +147,9 @@ final class SubRows {
     }
 
     /** As {@link #tryAddValue}, for an event that is spelled out. */
-    boolean tryAddEvent(int row, @Nullable Table bucket, long[] event) {
+    boolean tryAddEvent(int row, @Nullable Table bucket, SpelledEvent event) {
         int name = row * width;
-        return isIn(bucket, name) && format.tryAdd(words, name + 1, refs, row, event, 0);
+        return isIn(bucket, name) && format.tryAdd(words, name + 1, refs, row, event.words, SpelledEvent.FROM);
     }
 
     private boolean isIn(@Nullable Table bucket, int name) {

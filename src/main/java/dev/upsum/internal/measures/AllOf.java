@@ -7,6 +7,7 @@ import dev.upsum.internal.engine.ValueBudget;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat.Order;
+import dev.upsum.internal.table.SpelledEvent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -133,13 +134,15 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R> {
     @Override
     public Row add(Row state, T value) {
         Objects.requireNonNull(value, "a value must not be null");
-        EventSource.Room event = events.take();
+        SpelledEvent event = events.take();
         try {
             events.spell(value, event);
-            if (!format.tryAdd(state.words, 0, state.refs, 0, event.words, 0)) {
+            if (!format.tryAdd(state.words, 0, state.refs, 0, event.words, SpelledEvent.FROM)) {
                 values.requireRoom(format.exactValues(state.words, 0), event.exactValues);
-                @Nullable Object[] prepared = format.prepare(state.words, 0, state.refs, 0, event.words, 0, event);
-                format.add(state.words, 0, state.refs, 0, event.words, 0, event, prepared);
+                @Nullable
+                Object[] prepared =
+                        format.prepare(state.words, 0, state.refs, 0, event.words, SpelledEvent.FROM, event);
+                format.add(state.words, 0, state.refs, 0, event.words, SpelledEvent.FROM, event, prepared);
             }
             return state;
         } finally {
@@ -206,7 +209,8 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R> {
         }
 
         @Override
-        public R finish(Row state) {
+        public R finish(Row row) {
+            Row state = AllOf.this.format.caughtUp(row);
             @Nullable Object[] results = new Object[names.length];
             for (int i = 0; i < results.length; i++) {
                 results[i] = slots.get(i).kind().result(state, slots.get(i));

@@ -90,6 +90,11 @@ public final class DistinctKind extends NestedKind {
         }
 
         @Override
+        public long touch(long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, int step) {
+            return hll.touch(refs[ref], event[from]);
+        }
+
+        @Override
         public @Nullable Object @Nullable [] prepare(
                 long[] words,
                 int at,
@@ -99,9 +104,7 @@ public final class DistinctKind extends NestedKind {
                 int from,
                 @Nullable Object value) {
             Object held = refs[ref];
-            return hll.addAllocates(held, event[from])
-                    ? new Object[] {hll.add(held == null ? null : hll.copy(held), event[from])}
-                    : null;
+            return hll.addAllocates(held, event[from]) ? new Object[] {hll.add(held, event[from])} : null;
         }
 
         @Override

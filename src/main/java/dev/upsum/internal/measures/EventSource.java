@@ -1,9 +1,10 @@
 package dev.upsum.internal.measures;
 
+import static java.lang.invoke.MethodType.methodType;
+
 import dev.upsum.internal.table.SpelledEvent;
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,89 +16,99 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventSource {
     private static final int ROOMS = 64;
+    private static final MethodHandle RUN = runHandle();
 
-    /** Keeps the words of one room from the cache line of the next. */
-    private static final int GAP_WORDS = 8;
+    /** After so many calls HotSpot makes a class for a handle. */
+    private static final int CALLS_TO_SPECIALIZE = 128;
+
+    static {
+        // Neither a class's initializer nor the linking of a call may first meet a full heap or stack.
+        EventSource rehearsal = new EventSource(List.of(), false);
+        for (int call = 0; call <= CALLS_TO_SPECIALIZE; call++) {
+            SpelledEvent room = rehearsal.take();
+            rehearsal.spell(room, room);
+            room.giveBack();
+        }
+    }
 
     /** One measure's functions, and where their results go. */
-    record Step(Slot slot, Speller<Object> speller) {}
-
-    /** Room for one event. */
-    public static final class Room extends SpelledEvent {
-        private static final VarHandle TAKEN = takenField();
-
-        private volatile boolean taken;
-
-        private Room(int words, int values) {
-            super(new long[words + GAP_WORDS], new Object[values]);
-        }
-
-        private static VarHandle takenField() {
+    record Step(Slot slot, Speller<Object> speller) {
+        void run(Object event, SpelledEvent to) {
             try {
-                return MethodHandles.lookup().findVarHandle(Room.class, "taken", boolean.class);
-            } catch (ReflectiveOperationException impossible) {
-                throw new LinkageError("taken", impossible);
+                speller.spell(event, to, SpelledEvent.FROM + slot.from());
+            } catch (Exception e) {
+                throw slot.refusal(e);
             }
-        }
-
-        public void giveBack() {
-            if (values.length > 0) {
-                Arrays.fill(values, null);
-            }
-            TAKEN.setRelease(this, false);
         }
     }
 
     /** How many words an event has; at least one. */
     public final int words;
 
-    private final int values;
-    private final Step[] steps;
+    private final boolean hasValues;
+
+    /** HotSpot compiles a handle that is called often with its parts as constants, and so inlines the user's functions. */
+    private final MethodHandle steps;
 
     /** Racy on purpose: a room's arrays are final, and one that is overwritten here is only used once. */
-    private final @Nullable Room[] rooms = new Room[ROOMS];
+    private final @Nullable SpelledEvent[] rooms = new SpelledEvent[ROOMS];
 
     EventSource(List<Step> steps, boolean hasValues) {
-        this.steps = steps.toArray(Step[]::new);
+        this.steps = inTurn(steps);
         this.words = Math.max(
                 1,
                 steps.stream().mapToInt(step -> step.slot.kind().eventWords()).sum());
-        this.values = hasValues ? words : 0;
-        // Neither a class's initializer nor the linking of a call may first meet a full stack.
-        take().giveBack();
+        this.hasValues = hasValues;
     }
 
-    /** Follow it with {@link Room#giveBack}. */
-    public Room take() {
+    private static MethodHandle runHandle() {
+        try {
+            return MethodHandles.lookup()
+                    .findVirtual(Step.class, "run", methodType(void.class, Object.class, SpelledEvent.class));
+        } catch (ReflectiveOperationException impossible) {
+            throw new LinkageError("run", impossible);
+        }
+    }
+
+    private static MethodHandle inTurn(List<Step> steps) {
+        if (steps.size() <= 1) {
+            return steps.isEmpty()
+                    ? MethodHandles.empty(RUN.type().dropParameterTypes(0, 1))
+                    : RUN.bindTo(steps.get(0));
+        }
+        int half = steps.size() / 2;
+        return MethodHandles.foldArguments(inTurn(steps.subList(half, steps.size())), inTurn(steps.subList(0, half)));
+    }
+
+    /** Follow it with {@link SpelledEvent#giveBack}. */
+    public SpelledEvent take() {
         int home = (int) Thread.currentThread().getId();
-        Room room = rooms[home & (ROOMS - 1)];
-        return room != null && Room.TAKEN.compareAndSet(room, false, true) ? room : takeAny(home);
+        SpelledEvent room = rooms[home & (ROOMS - 1)];
+        return room != null && room.tryTake() ? room : takeAny(home);
     }
 
-    private Room takeAny(int home) {
+    private SpelledEvent takeAny(int home) {
         for (int i = 0; i < ROOMS; i++) {
-            Room room = rooms[(home + i) & (ROOMS - 1)];
+            SpelledEvent room = rooms[(home + i) & (ROOMS - 1)];
             if (room == null) {
-                room = new Room(words, values);
+                room = new SpelledEvent(words, hasValues);
                 rooms[(home + i) & (ROOMS - 1)] = room;
             }
-            if (!room.taken && Room.TAKEN.compareAndSet(room, false, true)) {
+            if (room.tryTake()) {
                 return room;
             }
         }
-        return new Room(words, values);
+        return new SpelledEvent(words, hasValues);
     }
 
     /** Throws {@link IllegalArgumentException} if a measure refuses the event, or a function of one throws. */
     public void spell(Object event, SpelledEvent to) {
-        to.skipped = 0;
-        to.exactValues = 0;
-        for (Step step : steps) {
-            try {
-                step.speller.spell(event, to, step.slot.from());
-            } catch (Exception e) {
-                throw step.slot.refusal(e);
-            }
+        try {
+            steps.invokeExact(event, to);
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable neither) {
+            throw new IllegalArgumentException("a measure's function threw " + neither, neither);
         }
     }
 }

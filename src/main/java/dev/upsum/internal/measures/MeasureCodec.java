@@ -4,7 +4,6 @@ import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.state.RowCodec;
 import dev.upsum.internal.table.Row;
-import dev.upsum.internal.table.RowFormat;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The stored form of rows of measures, as docs/format.md specifies it: their names and kinds, and then any number of rows. Immutable. */
 public final class MeasureCodec {
-    private final RowFormat format;
+    private final MeasureFormat format;
     private final Set<String> dropped;
     private final Map<String, Slot> byName;
 
@@ -26,7 +25,7 @@ public final class MeasureCodec {
 
     private final byte[] ownNames;
 
-    MeasureCodec(RowFormat format, List<Slot> listed, Set<String> dropped) {
+    MeasureCodec(MeasureFormat format, List<Slot> listed, Set<String> dropped) {
         this.format = format;
         this.dropped = dropped;
         this.byName = listed.stream().collect(Collectors.toMap(Slot::name, slot -> slot));
@@ -82,7 +81,8 @@ public final class MeasureCodec {
         return slot;
     }
 
-    public void write(Row row, ByteOutput out) {
+    public void write(Row held, ByteOutput out) {
+        Row row = format.caughtUp(held);
         out.writeUnsigned(row.count());
         ByteOutput state = new ByteOutput();
         for (int i = 0; row.count() > 0 && i < slots.length; i++) {

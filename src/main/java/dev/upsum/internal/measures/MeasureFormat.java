@@ -16,34 +16,29 @@ import org.jspecify.annotations.Nullable;
  * no bearing on a merge. Immutable.
  *
  * <pre>
- *   words: header, {@link FlatWords}, the words of each {@link NestedKind}
- *   refs:  the carries, the references of each nested kind
+ *   words: header, {@link FlatWords}, the words of each {@link NestedKind}, perhaps the length of a {@link Backlog}
+ *   refs:  the carries, the references of each nested kind, perhaps the backlog
  * </pre>
  *
  * <p>A user's aggregate may refuse an event, and its {@code add} cannot be undone. So all but the last of them run on copies while
  * the event is prepared, and the last runs before anything else changes.
  */
 final class MeasureFormat extends RowFormat {
-    /** A nested measure, with its format at hand. */
-    private record Part(Slot slot, NestedKind kind, RowFormat format, int at, int ref, int from) {
-        Part(Slot slot) {
-            this(slot, (NestedKind) slot.kind(), ((NestedKind) slot.kind()).format, slot.at(), slot.ref(), slot.from());
-        }
-    }
-
     private final FlatWords flat;
+    private final Part[] builtIn;
 
-    /** The built-in nested measures, and after them the user's, in the order listed. */
-    private final Part[] parts;
+    /** In the order listed. */
+    private final Part[] custom;
 
-    private final int firstCustom;
+    private final @Nullable Backlog backlog;
     private final Order order;
     private final boolean hasSketches;
+    private final boolean isFlat;
 
     MeasureFormat(List<Slot> slots) {
         super(
                 blank(slots),
-                1 + slots.stream().mapToInt(slot -> slot.kind().refs()).sum());
+                1 + slots.stream().mapToInt(slot -> slot.kind().refs()).sum() + (keepsBacklog(slots) ? 1 : 0));
         this.flat = new FlatWords(
                 ofShape(slots, Kind.Shape.SUMS)
                         .mapToInt(slot -> slot.kind().words)
@@ -52,30 +47,41 @@ final class MeasureFormat extends RowFormat {
                         .mapToInt(slot -> slot.from() + slot.kind().words)
                         .sorted()
                         .toArray());
-        this.parts = ofShape(slots, Kind.Shape.NESTED)
-                .map(Part::new)
-                .sorted(Comparator.comparing(part -> part.format.runsUserCode()))
-                .toArray(Part[]::new);
-        this.firstCustom = (int)
-                Arrays.stream(parts).filter(part -> !part.format.runsUserCode()).count();
-        this.hasSketches = Arrays.stream(parts).anyMatch(part -> part.format.hasSketches());
-        Order strictest = Arrays.stream(parts)
-                .map(part -> part.format.order())
-                .min(Order::compareTo)
+        this.builtIn =
+                parts(slots).filter(part -> !part.format().runsUserCode()).toArray(Part[]::new);
+        this.custom = parts(slots).filter(part -> part.format().runsUserCode()).toArray(Part[]::new);
+        this.backlog = keepsBacklog(slots) ? new Backlog(builtIn, wordCount - 1, refCount - 1) : null;
+        this.hasSketches = parts(slots).anyMatch(part -> part.format().hasSketches());
+        this.isFlat = builtIn.length + custom.length == 0;
+        Order strictest = parts(slots)
+                .map(part -> part.format().order())
+                .min(Comparator.naturalOrder())
                 .orElse(Order.FREE);
         // A user's aggregate has no log, and so a lane is only its sub-rows.
-        this.order = strictest == Order.ONE_STATE && runsUserCode() ? Order.STRICT : strictest;
+        this.order = strictest == Order.ONE_STATE && custom.length > 0 ? Order.STRICT : strictest;
     }
 
     private static Stream<Slot> ofShape(List<Slot> slots, Kind.Shape shape) {
         return slots.stream().filter(slot -> slot.kind().shape == shape);
     }
 
+    private static Stream<Part> parts(List<Slot> slots) {
+        return ofShape(slots, Kind.Shape.NESTED).map(Part::new);
+    }
+
+    /** A user's aggregate must see each event at once, and so must a limit on exact values. */
+    private static boolean keepsBacklog(List<Slot> slots) {
+        return parts(slots).anyMatch(part -> part.format().hasSketches())
+                && parts(slots)
+                        .noneMatch(part ->
+                                part.format().runsUserCode() || part.kind().maxValues() > 0);
+    }
+
     private static long[] blank(List<Slot> slots) {
         long[] blank =
-                new long[1 + slots.stream().mapToInt(slot -> slot.kind().words).sum()];
-        ofShape(slots, Kind.Shape.NESTED).map(Part::new).forEach(part -> {
-            System.arraycopy(part.format.newRow().words, 0, blank, part.at, part.format.wordCount);
+                new long[1 + slots.stream().mapToInt(slot -> slot.kind().words).sum() + (keepsBacklog(slots) ? 1 : 0)];
+        parts(slots).forEach(part -> {
+            System.arraycopy(part.format().newRow().words, 0, blank, part.at(), part.format().wordCount);
         });
         return blank;
     }
@@ -87,12 +93,12 @@ final class MeasureFormat extends RowFormat {
 
     @Override
     public boolean runsUserCode() {
-        return firstCustom < parts.length;
+        return custom.length > 0;
     }
 
     @Override
     public boolean isBrief() {
-        return parts.length == 0;
+        return isFlat;
     }
 
     @Override
@@ -102,76 +108,90 @@ final class MeasureFormat extends RowFormat {
 
     @Override
     public int usualRefs() {
-        return refCount - 1;
+        return refCount - (backlog == null ? 1 : 2);
     }
 
     @Override
     public long exactValues(long[] words, int at) {
         long values = 0;
-        for (Part part : parts) {
-            values += part.kind.maxValues() > 0 ? Header.count(words[at + part.at]) : 0;
+        for (Part part : builtIn) {
+            values += part.kind().maxValues() > 0 ? Header.count(words[at + part.at()]) : 0;
         }
         return values;
     }
 
     @Override
     public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
-        return parts.length == 0 && words[at] != 0 && flat.tryAdd(words, at, refs, row, event, from);
+        if (isFlat) {
+            return words[at] != 0 && flat.tryAdd(words, at, refs, row, event, from);
+        }
+        return backlog != null && backlog.tryAdd(flat, words, at, refs, row * refCount, event, from);
     }
 
-    /** For each part what its own format prepared, or for a user's aggregate its new row; and last the carries. */
+    @Override
+    public boolean hasBacklog() {
+        return backlog != null;
+    }
+
+    @Override
+    public void catchUp(long[] words, int at, @Nullable Object[] refs, int ref) {
+        Objects.requireNonNull(backlog).catchUp(words, at, refs, ref);
+    }
+
+    /** The row itself, or if events wait in it a copy that has caught up. */
+    Row caughtUp(Row row) {
+        return backlog == null || backlog.isEmpty(row) ? row : copy(row);
+    }
+
+    @Override
+    public long touch(long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, int step) {
+        if (backlog != null && backlog.hasRoom(words, at, refs, ref)) {
+            return step == 0 ? backlog.touch(words, at, refs, ref) : 0;
+        }
+        long loaded = super.touch(words, at, refs, ref, event, from, step);
+        for (int i = 0; step > 0 && i < builtIn.length; i++) {
+            loaded += builtIn[i].touch(words, at, refs, ref, event, from);
+        }
+        return loaded;
+    }
+
+    /** For each built-in part what its own format prepared, then for each custom one its new row, and last the carries. */
     @Override
     public @Nullable Object @Nullable [] prepare(
             long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object value) {
         @Nullable Object[] prepared = null;
-        for (int i = firstCustom, last = lastCustom(event, from); i < last; i++) {
-            Part part = parts[i];
-            if (event[from + part.from] != 0) {
-                prepared = with(prepared, i, addToCopy(part, part.kind.load(words, at, refs, ref, part.slot), value));
+        for (int i = 0, last = lastCustom(event, from); i < last; i++) {
+            if (custom[i].takes(event, from)) {
+                prepared =
+                        with(prepared, builtIn.length + i, custom[i].withValue(words, at, refs, ref, spelled(value)));
             }
         }
-        for (int i = 0; i < firstCustom; i++) {
-            Part part = parts[i];
-            Object grown = event[from + part.from] == 0
-                    ? null
-                    : part.format.prepare(words, at + part.at, refs, ref + part.ref, event, from + part.from + 1, null);
+        for (int i = 0; i < builtIn.length; i++) {
+            Object grown = builtIn[i].takes(event, from) ? builtIn[i].prepare(words, at, refs, ref, event, from) : null;
             prepared = grown == null ? prepared : with(prepared, i, grown);
         }
         return flat.lacksCarries(words, at, refs, ref, event, from)
-                ? with(prepared, parts.length, flat.newCarries())
+                ? with(prepared, builtIn.length + custom.length, flat.newCarries())
                 : prepared;
     }
 
     private @Nullable Object[] with(@Nullable Object @Nullable [] prepared, int place, Object more) {
-        @Nullable Object[] all = prepared != null ? prepared : new Object[parts.length + 1];
+        @Nullable Object[] all = prepared != null ? prepared : new Object[builtIn.length + custom.length + 1];
         all[place] = more;
         return all;
     }
 
-    /** Of the user's aggregates that take the event. With none, it is before the first. */
+    private static SpelledEvent spelled(@Nullable Object value) {
+        return (SpelledEvent) Objects.requireNonNull(value);
+    }
+
+    /** Of the user's aggregates that take the event; -1 if none does. */
     private int lastCustom(long[] event, int from) {
-        int last = parts.length - 1;
-        while (last >= firstCustom && event[from + parts[last].from] == 0) {
+        int last = custom.length - 1;
+        while (last >= 0 && !custom[last].takes(event, from)) {
             last--;
         }
         return last;
-    }
-
-    private static Row addToCopy(Part part, Row held, @Nullable Object value) {
-        Row copy = part.format.newRow();
-        merge(part, copy, held, false);
-        addCustom(part, copy.words, 0, copy.refs, 0, value);
-        return copy;
-    }
-
-    private static void addCustom(
-            Part part, long[] words, int at, @Nullable Object[] refs, int ref, @Nullable Object value) {
-        SpelledEvent event = (SpelledEvent) Objects.requireNonNull(value);
-        try {
-            part.format.add(words, at, refs, ref, event.words, 0, event.values[part.from], null);
-        } catch (RuntimeException e) {
-            throw part.slot.refusalOfAggregate("event", e);
-        }
     }
 
     @Override
@@ -185,24 +205,22 @@ final class MeasureFormat extends RowFormat {
             @Nullable Object value,
             @Nullable Object @Nullable [] prepared) {
         int last = lastCustom(event, from);
-        if (last >= firstCustom) {
-            addCustom(parts[last], words, at + parts[last].at, refs, ref + parts[last].ref, value);
+        if (last >= 0) {
+            custom[last].addValue(words, at, refs, ref, spelled(value));
         }
-        for (int i = firstCustom; prepared != null && i < last; i++) {
-            if (prepared[i] instanceof Row copy) {
-                words[at + parts[i].at] = copy.words[0];
-                refs[ref + parts[i].ref] = copy.refs[0];
+        for (int i = 0; prepared != null && i < last; i++) {
+            if (prepared[builtIn.length + i] instanceof Row copy) {
+                words[at + custom[i].at()] = copy.words[0];
+                refs[ref + custom[i].ref()] = copy.refs[0];
             }
         }
-        for (int i = 0; i < firstCustom; i++) {
-            Part part = parts[i];
-            if (event[from + part.from] != 0) {
-                @Nullable Object[] grown = prepared == null ? null : (Object[]) prepared[i];
-                part.format.add(words, at + part.at, refs, ref + part.ref, event, from + part.from + 1, null, grown);
+        for (int i = 0; i < builtIn.length; i++) {
+            if (builtIn[i].takes(event, from)) {
+                builtIn[i].add(words, at, refs, ref, event, from, prepared == null ? null : (Object[]) prepared[i]);
             }
         }
-        if (prepared != null && prepared[parts.length] != null) {
-            refs[ref + FlatWords.CARRIES] = prepared[parts.length];
+        if (prepared != null && prepared[prepared.length - 1] != null) {
+            refs[ref + FlatWords.CARRIES] = prepared[prepared.length - 1];
         }
         boolean unused = flat.tryAdd(words, at, refs, ref, event, from);
     }
@@ -210,30 +228,27 @@ final class MeasureFormat extends RowFormat {
     /** It gives the row sketches of its own, so that the merge itself is free to fail. */
     @Override
     public Row prepareMerge(Row into, Row from) {
-        for (int i = 0; i < firstCustom; i++) {
-            if (parts[i].format.hasSketches() && from.words[parts[i].at] != 0) {
-                replaceWithCopy(parts[i], into);
+        for (Part part : builtIn) {
+            if (part.format().hasSketches()) {
+                part.replaceWithCopy(into);
             }
+        }
+        if (backlog != null) {
+            backlog.addTo(into, into);
         }
         return from;
     }
 
     /** A row to merge into in place of this one, which then stays as it was if a user's aggregate refuses. */
     Row forMerging(Row row) {
-        if (parts.length - firstCustom < 2) {
+        if (custom.length < 2) {
             return row;
         }
         Row twin = newRow();
         System.arraycopy(row.words, 0, twin.words, 0, wordCount);
         System.arraycopy(row.refs, 0, twin.refs, 0, refCount);
-        for (int i = firstCustom; i < parts.length - 1; i++) {
-            replaceWithCopy(parts[i], twin);
-        }
+        Arrays.stream(custom, 0, custom.length - 1).forEach(part -> part.replaceWithCopy(twin));
         return twin;
-    }
-
-    private static void replaceWithCopy(Part part, Row row) {
-        NestedKind.store(part.format.copy(part.kind.load(row, part.slot)), row, part.slot);
     }
 
     @Override
@@ -251,42 +266,31 @@ final class MeasureFormat extends RowFormat {
         if (events > Header.MAX_COUNT) {
             throw new ArithmeticException("a row holds at most 2^56 events, but merging would give it " + events);
         }
-        // The user's first, as they may refuse.
-        for (int i = 0; i < parts.length; i++) {
-            Part part = parts[(firstCustom + i) % parts.length];
-            if (from.words[part.at] != 0) {
-                Row own = part.kind.load(into, part.slot);
-                merge(part, own, part.kind.load(from, part.slot), absorbs);
-                NestedKind.store(own, into, part.slot);
-            }
+        // First, as they may refuse.
+        for (Part part : custom) {
+            part.merge(into, from, absorbs);
+        }
+        for (Part part : builtIn) {
+            part.merge(into, from, absorbs);
+        }
+        if (backlog != null) {
+            backlog.addTo(into, from);
         }
         flat.merge(into, from);
     }
 
-    private static void merge(Part part, Row into, Row from, boolean absorbs) {
-        try {
-            if (absorbs) {
-                part.format.absorb(into, from);
-            } else {
-                part.format.merge(into, from);
-            }
-        } catch (RuntimeException e) {
-            throw part.slot.refusalOfAggregate("combining of two states", e);
-        }
-    }
-
     @Override
     public void combineParts(@Nullable Object[] refs, int ref) {
-        for (int i = firstCustom; i < parts.length; i++) {
-            parts[i].format.combineParts(refs, ref + parts[i].ref);
+        for (Part part : custom) {
+            part.format().combineParts(refs, ref + part.ref());
         }
     }
 
     @Override
     public long heapBytes(@Nullable Object[] refs, int ref) {
-        long bytes = 0;
-        for (int i = 0; i < firstCustom; i++) {
-            bytes += parts[i].format.heapBytes(refs, ref + parts[i].ref);
+        long bytes = backlog == null ? 0 : backlog.heapBytes(refs, ref);
+        for (Part part : builtIn) {
+            bytes += part.format().heapBytes(refs, ref + part.ref());
         }
         return bytes;
     }

@@ -149,6 +149,15 @@ public final class Layout extends RowFormat {
     }
 
     @Override
+    public long touch(long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, int step) {
+        long loaded = super.touch(words, at, refs, ref, event, from, step);
+        for (int i = 0; step > 0 && i < sketches.length; i++) {
+            loaded += sketches[i].touch(refs[ref + i], event, from);
+        }
+        return loaded;
+    }
+
+    @Override
     public @Nullable Object @Nullable [] prepare(
             long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, @Nullable Object value) {
         @Nullable Object[] grown = null;
@@ -157,7 +166,7 @@ public final class Layout extends RowFormat {
             Object held = refs[ref + i];
             if (sketch.allocatesFor(held, event, from)) {
                 grown = grown == null ? new Object[sketches.length] : grown;
-                grown[i] = sketch.add(held == null ? null : sketch.copy(held), event, from);
+                grown[i] = sketch.grown(held, event, from);
             }
         }
         return grown;

@@ -15,8 +15,18 @@ public interface Sketch extends Statistic {
     @Nullable
     Object add(@Nullable Object sketch, long[] event, int from);
 
-    /** Whether adding the event might allocate. It is then added to a {@link #copy}, so this must be rare. */
+    /** Whether adding the event might allocate. It then goes in by {@link #grown}, so this must be rare. */
     boolean allocatesFor(@Nullable Object sketch, long[] event, int from);
+
+    /** A new state, with an event that it {@link #allocatesFor} in it. The old one stays as it is. */
+    default @Nullable Object grown(@Nullable Object sketch, long[] event, int from) {
+        return add(sketch == null ? null : copy(sketch), event, from);
+    }
+
+    /** Step 1 of {@link dev.upsum.internal.table.RowFormat#touch}. */
+    default long touch(@Nullable Object sketch, long[] event, int from) {
+        return 0;
+    }
 
     /**
      * A shortcut for a sketch that reads only the value, and is its row's only statistic: adds the value to the sketch and, by {@link

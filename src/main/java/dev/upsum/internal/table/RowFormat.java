@@ -64,7 +64,7 @@ public abstract class RowFormat {
      * Adds the usual value, given as a long and as the bits of a double, to a state that has events. False means that nothing
      * changed. It needs no {@link Headroom}.
      *
-     * @param row the state's number, which is also the place of its reference if it has one
+     * @param row the state's number, which tells the place of its references
      */
     public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long whole, long bits) {
         return false;
@@ -73,6 +73,28 @@ public abstract class RowFormat {
     /** As the other, for an event. */
     public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
         return false;
+    }
+
+    /** Whether {@link #tryAdd} may leave an event waiting in a row of a table. Merging from the row takes those too. */
+    public boolean hasBacklog() {
+        return false;
+    }
+
+    /** Makes room in the backlog. It needs {@link Headroom}. Even if it fails, the row holds the same events. */
+    public void catchUp(long[] words, int at, @Nullable Object[] refs, int ref) {}
+
+    /**
+     * Reads what adding an event would, so that a loop of these waits for many at once. Step 0 is the start of each sketch, and
+     * step 1 what that leads to. The result means nothing.
+     */
+    public long touch(long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from, int step) {
+        long loaded = 0;
+        for (int i = ref; step == 0 && i < ref + refCount; i++) {
+            // Asking for its class loads the start of an object.
+            Object sketch = refs[i];
+            loaded += sketch != null && sketch.getClass() == Object.class ? 1 : 0;
+        }
+        return loaded;
     }
 
     /** Replacements, with the event in them, for the references that have no room for it; null if all have. */

@@ -133,15 +133,12 @@ public final class Rows {
         return format.tryAdd(page(row), at(row), refs, row, whole, bits);
     }
 
-    long touchSketches(int row) {
-        long loaded = 0;
-        for (int ref = row * format.refCount; ref < (row + 1) * format.refCount; ref++) {
-            // Asking for its class loads the start of any other object.
-            loaded += refs[ref] instanceof long[] words && words.length > 0
-                    ? words[words.length / 2] + words[words.length - 1]
-                    : 0;
-        }
-        return loaded;
+    long touchSketches(int row, long[] event, int from, int step) {
+        return format.touch(page(row), at(row), refs, row * format.refCount, event, from, step);
+    }
+
+    void catchUp(int row) {
+        format.catchUp(page(row), at(row), refs, row * format.refCount);
     }
 
     @Nullable

@@ -118,9 +118,9 @@ public final class Segment {
         return step == 1 ? touch(row) + (key(row) == null ? 1 : 0) : key(row) instanceof CollisionGroup ? 1 : 0;
     }
 
-    /** As {@link #touch}, for the row's sketches. The caller holds the shard. */
-    public long touchSketches(int row) {
-        return rows.touchSketches(row);
+    /** See {@link RowFormat#touch}. The caller holds the shard. */
+    public long touchSketches(int row, long[] event, int from, int step) {
+        return rows.touchSketches(row, event, from, step);
     }
 
     public boolean holds(int row, long word) {
@@ -139,6 +139,9 @@ public final class Segment {
 
     /** Adds any event, and makes the row live. */
     public void add(int row, long[] event, int from, @Nullable Object value) {
+        if (format.hasBacklog() && undrained == null) {
+            catchUp(row);
+        }
         @Nullable Object[] prepared = rows.prepare(row, event, from, value);
         Undrained fresh = undrained;
         int freshRow = fresh == null ? 0 : fresh.rowFor(row, rows);
@@ -157,6 +160,15 @@ public final class Segment {
             countUndrained(fresh, wasFresh ? 0 : 1);
         }
         if (resizes) {
+            sketchBytes += sketchBytes(row) - bytesBefore;
+        }
+    }
+
+    private void catchUp(int row) {
+        long bytesBefore = sketchBytes(row);
+        try {
+            rows.catchUp(row);
+        } finally {
             sketchBytes += sketchBytes(row) - bytesBefore;
         }
     }

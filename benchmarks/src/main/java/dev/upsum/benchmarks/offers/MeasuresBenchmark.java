@@ -26,8 +26,8 @@ import org.openjdk.jmh.infra.ThreadParams;
 @Fork(
         value = 1,
         jvmArgs = {"-Xms1g", "-Xmx1g", "-Xmn256m", "-XX:+UseG1GC", "-XX:+AlwaysPreTouch"})
-@Warmup(iterations = 3, time = 1)
-@Measurement(iterations = 3, time = 1)
+@Warmup(iterations = 8, time = 1)
+@Measurement(iterations = 4, time = 1)
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
 @OperationsPerInvocation(Events.BATCH)
 public class MeasuresBenchmark {

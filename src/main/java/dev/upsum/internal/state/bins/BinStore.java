@@ -84,6 +84,11 @@ final class BinStore {
         return bin == 0 || (!canWidenTo(bin) && outliers.accepts(bin, increments, outliersBeforeLayout));
     }
 
+    /** Reads what {@link #increment} would. */
+    long touch(int bin) {
+        return covers(bin) ? low[bin - firstBin] : 0;
+    }
+
     void increment(int bin) {
         byte[] window = low;
         int slot = bin - firstBin;

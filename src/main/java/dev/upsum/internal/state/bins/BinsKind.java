@@ -156,6 +156,20 @@ public final class BinsKind implements QuantileSketch {
     }
 
     @Override
+    public Object grown(@Nullable Object sketch, long[] event, int from) {
+        // A full list is left as it is.
+        return add(sketch instanceof BinStore store ? new BinStore(store) : sketch, event, from);
+    }
+
+    @Override
+    public long touch(@Nullable Object sketch, long[] event, int from) {
+        if (sketch instanceof BinStore store) {
+            return store.touch(mapping.binOf(Event.value(event, from)));
+        }
+        return sketch instanceof int[] list ? list[list[0]] : 0;
+    }
+
+    @Override
     public boolean tryAddWithTotals(@Nullable Object sketch, long[] words, int at, long whole, long bits) {
         int bin = mapping.binOf(Double.longBitsToDouble(bits));
         if (sketch instanceof BinStore store) {

@@ -5,6 +5,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A small set of hashes in a bare array: their number, then the hashes in signed order, then spare room. */
 final class ExplicitHashes {
+    private static final int WORDS_PER_LINE = 8;
+    private static final int MOST_TOUCHED = 160;
+
+    /** Most sets stay smaller than this, and grow in small steps. The rest double. */
+    private static final int FEW = 16;
+
     private ExplicitHashes() {}
 
     static long[] of(long hash) {
@@ -41,6 +47,16 @@ final class ExplicitHashes {
     static boolean takesInPlace(long[] set, long hash, int limit) {
         int size = size(set);
         return (size < limit && size + 1 < set.length) || set[floor(set, size, hash)] == hash;
+    }
+
+    /** Reads each cache line of a small set, or of the start of a large one. */
+    static long touch(long[] set) {
+        int size = Math.min(size(set), MOST_TOUCHED);
+        long loaded = set[size];
+        for (int i = WORDS_PER_LINE; i < size; i += WORDS_PER_LINE) {
+            loaded += set[i];
+        }
+        return loaded;
     }
 
     /** Where the last hash that is not above {@code hash} stands, or 1 if all are. */
@@ -87,6 +103,6 @@ final class ExplicitHashes {
         int size = size(set);
         return size + more < set.length
                 ? set
-                : Arrays.copyOf(set, 1 + Math.min(limit, size + Math.max(more, 4 + size / 4)));
+                : Arrays.copyOf(set, 1 + Math.min(limit, size + Math.max(more, size < FEW ? 4 + size / 4 : size)));
     }
 }

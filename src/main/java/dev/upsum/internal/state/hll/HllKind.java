@@ -76,7 +76,15 @@ public final class HllKind implements Sketch {
         return explicitLimit > 0 ? ExplicitHashes.of(hash) : registers.add(registers.empty(), hash);
     }
 
-    /** Whether {@link #add} might allocate or return another object. If not, it cannot run out of memory. */
+    /** Reads what {@link #add} would. The result means nothing. */
+    public long touch(@Nullable Object sketch, long hash) {
+        if (sketch instanceof long[] hashes) {
+            return ExplicitHashes.touch(hashes);
+        }
+        return sketch instanceof BitVector vector ? vector.getRegister(registers.indexOf(hash)) : 0;
+    }
+
+    /** Whether {@link #add} would return another object, and leave this one as it is. If not, it cannot run out of memory. */
     public boolean addAllocates(@Nullable Object sketch, long hash) {
         if (sketch instanceof long[] hashes) {
             return !ExplicitHashes.takesInPlace(hashes, hash, explicitLimit);
@@ -144,6 +152,16 @@ public final class HllKind implements Sketch {
     @Override
     public boolean allocatesFor(@Nullable Object sketch, long[] event, int from) {
         return Event.has(event, from, Event.HAS_ID) && addAllocates(sketch, event[from + Event.ID]);
+    }
+
+    @Override
+    public @Nullable Object grown(@Nullable Object sketch, long[] event, int from) {
+        return add(sketch, event, from);
+    }
+
+    @Override
+    public long touch(@Nullable Object sketch, long[] event, int from) {
+        return touch(sketch, event[from + Event.ID]);
     }
 
     @Override

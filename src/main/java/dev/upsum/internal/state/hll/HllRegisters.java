@@ -83,7 +83,7 @@ final class HllRegisters {
         return list;
     }
 
-    private int indexOf(long hash) {
+    int indexOf(long hash) {
         return (int) hash & (count - 1);
     }
 
