@@ -59,7 +59,7 @@ final class Dashboard implements HttpHandler {
     }
 
     private static String route(String name, Summary summary) {
-        return "{\"name\":%s,\"visitors\":%s,%s}".formatted(quoted(name), summary.distinctCount(), latency(summary));
+        return "{\"name\":%s,\"visitors\":%s,%s}".formatted(quoted(name), summary.distinctEstimate(), latency(summary));
     }
 
     private static String latency(Summary summary) {

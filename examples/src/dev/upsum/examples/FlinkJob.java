@@ -78,7 +78,7 @@ public final class FlinkJob {
                 latency.count(),
                 latency.quantile(0.5),
                 latency.quantile(0.99),
-                latency.distinctCount());
+                latency.distinctEstimate());
     }
 
     private static Configuration onLoopback(Configuration config) {

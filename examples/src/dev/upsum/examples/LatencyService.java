@@ -105,7 +105,7 @@ public final class LatencyService implements AutoCloseable {
                 "%-11s %8d %9d %8.2f %8.2f %8.2f %8.2f\n",
                 route,
                 latency.count(),
-                latency.distinctCount(),
+                latency.distinctEstimate(),
                 latency.mean(),
                 latency.quantile(0.5),
                 latency.quantile(0.99),

@@ -111,7 +111,11 @@ public final class UsageMetering {
             Summary used = row.getValue();
             System.out.printf(
                     "%-12s %-7s %,9d %,15d %,6d%n",
-                    row.getKey().customer(), row.getKey().api(), used.count(), used.sumAsLong(), used.distinctCount());
+                    row.getKey().customer(),
+                    row.getKey().api(),
+                    used.count(),
+                    used.sumAsLong(),
+                    used.distinctEstimate());
         }
         Summary billed = days.snapshot(Instant.MIN, Instant.MAX).total();
         System.out.printf("%nServed %,d calls and %,d bytes.%n", 3 * CALLS_PER_SHIFT, bytesServed);

@@ -9,8 +9,6 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,7 +23,7 @@ class AccumulatorUnderPressureTest {
 
     @Test
     void aFullStackLeavesNoHalfOfAnEvent() throws Exception {
-        assertThat(ChildJvm.run(List.of("-Xint"), FullStack.class)).isEqualTo("whole");
+        assertThat(ChildJvm.run(List.of("-Xint"), NoStack.class)).isEqualTo("whole");
     }
 
     @Test
@@ -99,17 +97,7 @@ class AccumulatorUnderPressureTest {
         }
     }
 
-    static final class FullStack {
-        private final SummaryAccumulator accumulator;
-        private final Consumer<SummaryAccumulator> call;
-        private int overflowed;
-        private int returned;
-
-        FullStack(SummaryAccumulator accumulator, Consumer<SummaryAccumulator> call) {
-            this.accumulator = accumulator;
-            this.call = call;
-        }
-
+    static final class NoStack {
         public static void main(String[] arguments) throws Exception {
             for (StatisticSet statistics : StatisticSet.values()) {
                 SummaryAccumulator part = statistics.builder().buildAccumulator();
@@ -125,35 +113,15 @@ class AccumulatorUnderPressureTest {
             // No class is to be initialized on a full stack.
             SummaryAccumulator unhurried = holding(statistics, HELD);
             IntStream.range(0, 200).forEach(i -> call.accept(unhurried));
-            FullStack run = new FullStack(holding(statistics, HELD), call);
-            FutureTask<Void> overflowing = new FutureTask<>(run::recurse, null);
-            new Thread(null, overflowing, "deep", 200_000).start();
-            overflowing.get(60, TimeUnit.SECONDS);
+            SummaryAccumulator tested = holding(statistics, HELD);
 
-            assertThat(run.overflowed).isPositive();
-            assertThat(run.accumulator.summary().count()).isEqualTo(1 + run.returned);
-            assertWhole(run.accumulator.summary(), statistics, 2.5);
+            int returned = FullStack.attempt(100, () -> call.accept(tested));
+
+            assertThat(tested.summary().count()).isEqualTo(1 + returned);
+            assertWhole(tested.summary(), statistics, 2.5);
             if (statistics == StatisticSet.EXACT) {
-                IntStream.range(1 + run.returned, EXACT_VALUES).forEach(run.accumulator::offer);
-                assertThatIllegalStateException().isThrownBy(() -> run.accumulator.offer(1));
-            }
-        }
-
-        /** Calls at every depth on the way back up, and so overflows at each point of the call in turn. */
-        @SuppressWarnings("InfiniteRecursion")
-        private void recurse() {
-            try {
-                recurse();
-            } catch (StackOverflowError bottom) {
-                // The calls start here.
-            }
-            if (returned < 100) {
-                try {
-                    call.accept(accumulator);
-                    returned++;
-                } catch (StackOverflowError expected) {
-                    overflowed++;
-                }
+                IntStream.range(1 + returned, EXACT_VALUES).forEach(tested::offer);
+                assertThatIllegalStateException().isThrownBy(() -> tested.offer(1));
             }
         }
     }

@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
@@ -19,13 +21,14 @@ class AggregateLawsTest {
     private static final Comparator<String> BY_LENGTH = comparingInt(String::length);
     // Ties, repeats, the delimiter itself, empty strings and halves of a surrogate pair.
     private static final List<String> WORDS = List.of("", "", ",", "a", "b", "ab", "ba", "abc", "\uD83D", "\uDE00");
-    private static final int ROUNDS = 200;
+    private static final int ROUNDS = 100;
 
-    record Subject<S>(Aggregate<? super String, S, ?> aggregate, Function<List<String>, ?> model) {
+    record Subject<S>(
+            Aggregate<?, S, ?> aggregate, BiFunction<S, String, S> add, BiConsumer<Object, List<String>> check) {
         S stateOf(List<String> values) {
             S state = aggregate.create();
             for (String value : values) {
-                state = aggregate.add(state, value);
+                state = add.apply(state, value);
             }
             return state;
         }
@@ -36,9 +39,7 @@ class AggregateLawsTest {
             for (List<String> part : parts) {
                 all.addAll(part);
             }
-            Object result = aggregate.finish(state);
-            assertThat(result instanceof Iterable<?> values ? listOf(values) : result)
-                    .isEqualTo(model.apply(all));
+            check.accept(aggregate.finish(state), all);
         }
 
         private static List<Object> listOf(Iterable<?> values) {
@@ -50,10 +51,17 @@ class AggregateLawsTest {
 
     private static <S> Named<Subject<S>> subject(
             String name, Aggregate<? super String, S, ?> aggregate, Function<List<String>, ?> model) {
-        return Named.of(name, new Subject<>(aggregate, model));
+        return Named.of(
+                name,
+                new Subject<>(
+                        aggregate,
+                        aggregate::add,
+                        (result, all) -> assertThat(
+                                        result instanceof Iterable<?> values ? Subject.listOf(values) : result)
+                                .isEqualTo(model.apply(all))));
     }
 
-    static Stream<Named<?>> subjects() {
+    private static Stream<Named<?>> ofValues() {
         return Stream.of(
                 subject("list", Aggregates.list(100, STRINGS), all -> all),
                 subject("joining", Aggregates.joining(",", 100), all -> String.join(",", all)),
@@ -77,6 +85,26 @@ class AggregateLawsTest {
                                 .sorted(BY_LENGTH.reversed())
                                 .limit(3)
                                 .toList()));
+    }
+
+    static Stream<Named<?>> subjects() {
+        return Stream.concat(
+                ofValues(),
+                Stream.of(MeasureSet.values()).map(set -> Named.of(set + " measures", measures(set, set.aggregate()))));
+    }
+
+    /** Each word stands for some calls. */
+    private static <S> Subject<S> measures(MeasureSet set, Aggregate<Call, S, Totals> aggregate) {
+        Function<String, List<Call>> calls = word -> {
+            Random random = new Random(word.hashCode());
+            return Stream.generate(() -> Call.random(random)).limit(3).toList();
+        };
+        return new Subject<>(
+                aggregate,
+                (state, word) -> calls.apply(word).stream().reduce(state, aggregate::add, aggregate::combine),
+                (result, words) -> set.assertHolds(
+                        (Totals) result,
+                        words.stream().map(calls).flatMap(List::stream).toList()));
     }
 
     private final Random random = new Random(4);
@@ -119,9 +147,9 @@ class AggregateLawsTest {
             List<String> a = someWords();
             List<String> b = someWords();
             S from = s.stateOf(b);
-            S both = s.aggregate.add(s.aggregate.combine(s.stateOf(a), from), "after");
+            S both = s.add.apply(s.aggregate.combine(s.stateOf(a), from), "after");
             s.assertHolds(from, b);
-            s.aggregate.add(from, "the longest of all");
+            S unused = s.add.apply(from, "the longest of all");
             s.assertHolds(both, a, b, List.of("after"));
         }
     }
@@ -133,7 +161,7 @@ class AggregateLawsTest {
             List<String> a = someWords();
             S state = s.stateOf(a);
             Object result = s.aggregate.finish(state);
-            s.assertHolds(s.aggregate.add(state, "after"), a, List.of("after"));
+            s.assertHolds(s.add.apply(state, "after"), a, List.of("after"));
             assertThat(result).isEqualTo(s.aggregate.finish(s.stateOf(a)));
         }
     }

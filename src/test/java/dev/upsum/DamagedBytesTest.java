@@ -1,12 +1,15 @@
 package dev.upsum;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.upsum.StoredSamples.Sample;
 import java.io.ByteArrayOutputStream;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -129,6 +133,37 @@ class DamagedBytesTest {
     void entriesThatDoNotMakeAMapAreRefused(String entries, String reason) {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> LONGS.fromBytes(framed("02 04 6c6f6e67 00 00" + entries)))
+                .withMessageContaining(reason);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+                    countIf         | 01 02                                | 1 events cannot bring countIf to 2
+                    countIf         | 01 ff                                | to -1
+                    sumLong         | 09 008000000000000000                | cannot bring sumLong
+                    sumDecimal(0)   | 10 4b3b4ca85a86c47a098a224000000000  | cannot bring sumDecimal
+                    maxLong         | 02 0000                              | follow the end
+                    first           | 0a 00 00 7ff8000000000000            | NaN
+                    first           | 12 808080808080808040 00 0000000000000000 | at the second
+                    distinctLong(11) | 0d 02 0b 128b7f0000000000000001     | taken 2 of 1 events
+                    """)
+    void aMeasureThatContradictsItsRowIsRefusedDespiteItsChecksum(String kind, String state, String reason) {
+        Measure<Long, ?> measure = Stream.<Measure<Long, ?>>of(
+                        Measure.countIf("m", n -> true),
+                        Measure.sumLong("m", n -> n),
+                        Measure.sumDecimal("m", 0, BigDecimal::valueOf),
+                        Measure.maxLong("m", n -> n),
+                        Measure.first("m", n -> 0, Instant::ofEpochSecond),
+                        Measure.distinctLong("m", n -> n))
+                .filter(each -> each.signature().equals(kind))
+                .findFirst()
+                .orElseThrow();
+        String names = "%02x 01 016d %02x %s"
+                .formatted(4 + kind.length(), kind.length(), HexFormat.of().formatHex(kind.getBytes(UTF_8)));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> SnapshotCodec.of(KeyCodec.longs(), Aggregates.allOf(measure))
+                        .fromBytes(framed("04 04 6c6f6e67 00" + names + "00 01" + state)))
                 .withMessageContaining(reason);
     }
 

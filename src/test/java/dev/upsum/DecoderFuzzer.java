@@ -70,6 +70,8 @@ public final class DecoderFuzzer {
             for (V value : snapshot.asMap().values()) {
                 if (value instanceof Summary summary) {
                     use(summary);
+                } else if (value instanceof Totals totals) {
+                    use(totals, snapshot);
                 }
             }
         });
@@ -109,6 +111,16 @@ public final class DecoderFuzzer {
                 check(read.min() <= median && median <= read.max(), "a median is outside the extremes");
             }
             check(read.toString().startsWith("Summary["), "a summary cannot be printed");
+        }
+    }
+
+    private static <K, V> void use(Totals totals, Snapshot<K, V> snapshot) {
+        check(totals.toMap().get("count").equals(totals.count()), "totals cannot be read");
+        check(totals.toString().startsWith("Totals["), "totals cannot be printed");
+        try {
+            check(snapshot.combine(snapshot).size() == snapshot.size(), "a snapshot does not combine with itself");
+        } catch (ArithmeticException | IllegalStateException pastALimit) {
+            // A row holds 2^56 events, and a list as many values as it was told.
         }
     }
 

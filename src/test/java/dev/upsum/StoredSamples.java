@@ -3,6 +3,7 @@ package dev.upsum;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.DayOfWeek;
 import java.time.Duration;
@@ -52,7 +53,8 @@ final class StoredSamples {
             custom("distinct", Aggregates.distinct(100, STRINGS)),
             custom("value-at-min", Aggregates.valueAtMin(Comparator.naturalOrder(), STRINGS)),
             custom("value-at-max", Aggregates.valueAtMax(Comparator.naturalOrder(), STRINGS)),
-            custom("largest", Aggregates.largest(2, Comparator.naturalOrder(), STRINGS)));
+            custom("largest", Aggregates.largest(2, Comparator.naturalOrder(), STRINGS)),
+            measures());
 
     private StoredSamples() {}
 
@@ -151,6 +153,32 @@ final class StoredSamples {
             visitors.offerWithId(-i / 28, 1, i);
         }
         return new Sample<>(name, SnapshotCodec.of(KeyCodec.ints()), visitors.snapshot());
+    }
+
+    private static Sample<Bucket<String>, Totals> measures() {
+        Aggregate<Long, ?, Totals> every = Aggregates.allOf(
+                Measure.countIf("odd", (Long n) -> n % 2 != 0),
+                Measure.sumLong("sum", (Long n) -> n),
+                Measure.sumDecimal("decimal", 9, (Long n) -> BigDecimal.valueOf(n, -10)),
+                Measure.maxLong("max", (Long n) -> n).where(n -> n < 0),
+                Measure.minLong("min", (Long n) -> n),
+                Measure.first("first", (Long n) -> n / 4.0, n -> NOON.plusNanos(n % 1000)),
+                Measure.last("last", (Long n) -> n / 4.0, n -> NOON.plusNanos(n % 1000)),
+                Measure.summary("summary", Aggregator.builder().variance().quantiles(), (Long n) -> (double) (n % 100)),
+                Measure.summary("exact", Aggregator.builder().exactQuantiles(100), (Long n) -> (double) (n % 100)),
+                Measure.distinctText("texts", (Long n) -> "id" + n % 2),
+                Measure.distinctLong("longs", 4, (Long n) -> n),
+                Measure.of("list é", Aggregates.list(100, STRINGS), (Long n) -> n < 0 ? "below" : null));
+        CustomTimeSeries<String, Long, Totals> series = Aggregator.builder()
+                .maxKeys(2, WhenFull.FOLD)
+                .buildTimeSeries(TimeBuckets.of(Duration.ofHours(1)), every);
+        for (long i = 1; i <= 3; i++) {
+            series.offer("wide", Long.MAX_VALUE - i, NOON);
+            series.offer("negative", -i, NOON);
+        }
+        series.offer("folded", 0L, NOON);
+        return new Sample<>(
+                "measures", SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings()), every), series.snapshot());
     }
 
     private static <R> Sample<String, R> custom(String name, Aggregate<? super String, ?, R> aggregate) {

@@ -24,7 +24,7 @@ public final class Layout extends RowFormat {
 
     static {
         // Linking a call can fail like an allocation, so it must not first happen in the middle of an event.
-        addThroughEveryFormOfSum();
+        addAsTheSumChangesForm();
     }
 
     public final int spareAt;
@@ -71,7 +71,7 @@ public final class Layout extends RowFormat {
         this.lone = statistics.length == 1 && refCount == 1 && widest == Event.VALUE_WORDS ? sketches[0] : null;
     }
 
-    static Row addThroughEveryFormOfSum() {
+    static Row addAsTheSumChangesForm() {
         Layout all = new Layout(List.of(Moments.INSTANCE, Latest.INSTANCE));
         Row row = all.newRow();
         long[] event = new long[all.eventWords];

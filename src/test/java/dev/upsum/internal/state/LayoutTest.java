@@ -8,6 +8,6 @@ import org.junit.jupiter.api.Test;
 class LayoutTest {
     @Test
     void theCallsOfAFractionalSumAreLinkedBeforeAnyEvent() {
-        assertThat(Header.form(Layout.addThroughEveryFormOfSum().words[0])).isEqualTo(Sums.COMPENSATED);
+        assertThat(Header.form(Layout.addAsTheSumChangesForm().words[0])).isEqualTo(Sums.COMPENSATED);
     }
 }

@@ -1,0 +1,156 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.upsum.internal.engine.EngineValidator;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** What a series does differently when it runs a user's functions. {@link MeasuresModelTest} has what it does alike. */
+class CustomTimeSeriesTest {
+    private static final Duration MINUTE = Duration.ofMinutes(1);
+    private static final TimeBuckets MINUTES = TimeBuckets.of(MINUTE);
+
+    private final SettableClock clock = new SettableClock();
+    private final TextAggregate text = new TextAggregate();
+
+    private static Instant minute(int number) {
+        return SettableClock.START.plus(MINUTE.multipliedBy(number));
+    }
+
+    private CustomTimeSeries<String, String, String> series(AggregatorBuilder builder, TimeBuckets buckets) {
+        return builder.clock(clock).buildTimeSeries(buckets, text);
+    }
+
+    @Test
+    void bucketsCombineOldestFirstAndFollowTheirZone() {
+        CustomTimeSeries<String, String, String> daily =
+                series(Aggregator.builder(), TimeBuckets.days(ZoneId.of("America/New_York")));
+        clock.set(Instant.parse("2025-03-10T04:30:00Z"));
+        daily.offer("key", "c");
+        daily.offer("key", "a", Instant.parse("2025-03-09T04:59:59Z"));
+        daily.offer("key", "b", Instant.parse("2025-03-09T05:00:00Z"));
+
+        assertThat(daily.get("key")).isEqualTo("abc");
+        assertThat(daily.trailing("key", Duration.ofDays(2))).isEqualTo("bc");
+        assertThat(daily.series("key", Instant.parse("2025-03-07T05:00:00Z"), clock.instant())
+                        .values())
+                .containsExactly("", "a", "b", "c");
+    }
+
+    @Test
+    void aMergeThatOneBucketRefusesChangesNone() {
+        CustomTimeSeries<String, String, String> from = series(Aggregator.builder(), MINUTES);
+        CustomTimeSeries<String, String, String> into = series(Aggregator.builder(), MINUTES);
+        IntStream.range(0, 3).forEach(i -> from.offer("key", "new" + i, minute(i)));
+        into.offer("key", "old", minute(2));
+        Snapshot<Bucket<String>, String> part = from.drain();
+        text.hook = call -> {
+            if (call.equals("combine old+new2")) {
+                throw new IllegalStateException(call);
+            }
+        };
+
+        assertThatIllegalStateException().isThrownBy(() -> into.merge(part));
+        assertThat(into.get("key")).isEqualTo("old");
+    }
+
+    @Test
+    void mergedKeysWithNoRoomFoldInTheirOwnBucketsAndLateOnesTakeNone() {
+        CustomTimeSeries<String, String, String> from = series(Aggregator.builder(), MINUTES);
+        CustomTimeSeries<String, String, String> into =
+                series(Aggregator.builder().maxKeys(1, WhenFull.FOLD), MINUTES.retain(MINUTE));
+        from.offer("late", "l", minute(-9));
+        from.offer("kept", "k", minute(0));
+        from.offer("x", "1", minute(1));
+        from.offer("y", "1", minute(1));
+        from.offer("x", "2", minute(2));
+
+        into.merge(from.drain());
+
+        assertThat(into.snapshot().asMap()).isEqualTo(Map.of(new Bucket<>("kept", minute(0)), "k"));
+        assertThat(into.snapshot(minute(1), minute(2)).overflow()).isEqualTo("11");
+        assertThat(into.drain().overflow()).isEqualTo("112");
+        assertThat(List.of(into.stats().folded(), into.stats().expired())).containsExactly(3L, 1L);
+        Inside.validate(into);
+    }
+
+    @Test
+    void refusedValuesLeaveNoRowAndNoBucketBehind() {
+        CustomTimeSeries<String, String, String> series = series(Aggregator.builder(), MINUTES);
+        long quiet = series.stats().bytes();
+        text.hook = call -> {
+            throw new IllegalArgumentException(call);
+        };
+        IntStream.range(0, 1000)
+                .forEach(
+                        i -> assertThatIllegalArgumentException().isThrownBy(() -> series.offer("key", "", minute(i))));
+
+        assertThat(EngineValidator.indexedKeys(Inside.engine(series))).isZero();
+        assertThat(series.stats().bytes()).isEqualTo(quiet);
+    }
+
+    @Test
+    void aCallFromTheAggregateBackIntoItsSeriesIsRefused() {
+        CustomTimeSeries<String, String, String> series = series(Aggregator.builder(), MINUTES);
+        for (Runnable back : List.<Runnable>of(
+                () -> series.offer("other", "x"),
+                () -> series.get("key"),
+                () -> series.trailing("key", MINUTE),
+                () -> series.series("key", minute(0), minute(1)),
+                () -> series.snapshot(minute(0), minute(1)),
+                () -> series.remove("key"),
+                () -> series.merge(series.emptySnapshot()),
+                series::snapshot,
+                series::drain,
+                series::stats,
+                series::size)) {
+            text.hook = call -> back.run();
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> series.offer("key", "x"))
+                    .withMessageContaining("deadlock");
+        }
+        assertThat(series.size()).isZero();
+    }
+
+    @Test
+    void underALeaseNothingExpiresBeforeItIsDelivered() {
+        CustomTimeSeries<String, String, String> series = series(Aggregator.builder(), MINUTES.retain(MINUTE));
+        try (DrainLease<Bucket<String>, String> lease = DrainLease.acquire(series)) {
+            series.offer("key", "late", minute(-9));
+            series.offer("key", "now");
+            clock.advance(Duration.ofHours(1));
+
+            assertThat(lease.undrained(new Bucket<>("key", minute(0)))).isEqualTo("now");
+            assertThat(lease.drain().total()).isEqualTo("latenow");
+        }
+    }
+
+    @Test
+    void aViewGivesEachEventItsOwnTime() {
+        CustomTimeSeries<String, String, String> series = series(Aggregator.builder(), MINUTES);
+        View<Integer> view = View.of(series, number -> "key", String::valueOf);
+        Fanout<Integer> both = Fanout.<Integer>builder()
+                .view(view)
+                .view(view.at(CustomTimeSeriesTest::minute))
+                .build();
+
+        List.of(2, 1).forEach(both);
+
+        assertThat(series.series("key", minute(0), minute(3)).values()).containsExactly("21", "1", "2");
+    }
+
+    @Test
+    void statisticsOfSummariesAreRefused() {
+        assertThatIllegalStateException()
+                .isThrownBy(() -> series(Aggregator.builder().quantiles(), MINUTES))
+                .withMessageContaining("Measure.summary");
+    }
+}

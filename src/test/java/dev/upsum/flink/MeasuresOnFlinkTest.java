@@ -1,0 +1,105 @@
+package dev.upsum.flink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.upsum.Aggregate;
+import dev.upsum.Aggregates;
+import dev.upsum.Aggregator;
+import dev.upsum.Distinct;
+import dev.upsum.Measure;
+import dev.upsum.Totals;
+import dev.upsum.UpsumCollectors;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.apache.flink.api.common.serialization.SerializerConfigImpl;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+@Timeout(120)
+class MeasuresOnFlinkTest {
+    @RegisterExtension
+    static final Cluster CLUSTER = new Cluster();
+
+    private static final TypeInformation<Totals> TOTALS = TypeInformation.of(Totals.class);
+    private static final Measure<Long, Long> SUM = Measure.sumLong("sum", n -> n);
+    private static final List<Long> NUMBERS = LongStream.range(0, 3000).boxed().toList();
+
+    private static Aggregate<Long, ?, Totals> every() {
+        return Aggregates.allOf(
+                SUM,
+                Measure.sumDecimal("cents", 2, (Long n) -> BigDecimal.valueOf(n, 2)),
+                Measure.maxLong("none", (Long n) -> n).where(n -> n < 0),
+                Measure.first("first", (Long n) -> (double) n, Instant::ofEpochSecond),
+                Measure.summary(
+                        "sketch", Aggregator.builder().quantiles().distinct(Distinct.values()), (Long n) -> (double) n),
+                Measure.summary("exact", Aggregator.builder().exactQuantiles(10_000), (Long n) -> (double) n),
+                Measure.distinctLong("ids", (Long n) -> n),
+                Measure.of("text", Aggregates.joining("", 10), (Long n) -> n < 3 ? "x" : null));
+    }
+
+    @Test
+    void measuresGoThroughAShuffleAndTheirTotalsThroughAnother() throws Exception {
+        StreamExecutionEnvironment job = new StreamExecutionEnvironment(new Configuration()).setParallelism(2);
+        FlinkAggregate<Long, Totals> function = FlinkAggregate.of(MeasuresOnFlinkTest::every, (Long n) -> n, TOTALS);
+        List<Tuple2<Long, Totals>> rows =
+                Cluster.collect(LocalGlobal.of("numbers", job.fromData(NUMBERS).rebalance(), (Long n) -> n % 3)
+                        .totals(function)
+                        .rebalance());
+
+        CLUSTER.run(job);
+
+        Map<Long, Totals> expected = NUMBERS.stream()
+                .collect(Collectors.groupingBy(n -> n % 3, UpsumCollectors.aggregating(every(), n -> n)));
+        assertThat(rows.stream().collect(Collectors.toMap(row -> row.f0, row -> row.f1)))
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void flinksGenericSerializerKeepsTotalsWhole() throws IOException {
+        Totals totals = NUMBERS.stream().collect(UpsumCollectors.aggregating(every(), n -> n));
+        TypeSerializer<Totals> serializer = TOTALS.createSerializer(new SerializerConfigImpl());
+
+        for (Totals copy : List.of(serializer.copy(totals), throughBytes(totals, serializer, serializer))) {
+            assertThat(copy).isEqualTo(totals);
+            assertThat(copy.toMap()).isEqualTo(totals.toMap());
+        }
+    }
+
+    @Test
+    void stateFromBeforeAMeasureWasAddedCarriesOn() throws IOException {
+        FlinkAggregate<Long, Totals> before =
+                FlinkAggregate.of(() -> Aggregates.<Long>allOf(SUM), (Long n) -> n, TOTALS);
+        FlinkAggregate<Long, Totals> after = FlinkAggregate.of(MeasuresOnFlinkTest::every, (Long n) -> n, TOTALS);
+        TypeSerializer<PartialState> writer = before.accumulatorType().createSerializer(new SerializerConfigImpl());
+        TypeSerializer<PartialState> reader = after.accumulatorType().createSerializer(new SerializerConfigImpl());
+
+        PartialState restored = throughBytes(before.add(5L, before.createAccumulator()), writer, reader);
+
+        assertThat(reader.snapshotConfiguration()
+                        .resolveSchemaCompatibility(writer.snapshotConfiguration())
+                        .isCompatibleAsIs())
+                .isTrue();
+        assertThat(after.getResult(after.add(7L, restored)).toMap())
+                .containsEntry("sum", 12L)
+                .containsEntry("cents", new BigDecimal("0.07"));
+    }
+
+    private static <T> T throughBytes(T value, TypeSerializer<T> writer, TypeSerializer<T> reader) throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(64);
+        writer.serialize(value, out);
+        return reader.deserialize(new DataInputDeserializer(out.getCopyOfBuffer()));
+    }
+}
