@@ -28,7 +28,8 @@ public final class Fanout<E> implements Consumer<E> {
      * view. If a function, a check or a log throws, no view gets the event.
      *
      * <p>An aggregator may still refuse a valid event: at {@link WhenFull#REJECT}, at the limit of {@link
-     * AggregatorBuilder#exactQuantiles}, or when its {@link Aggregate} throws. Then all other views get the event, and
+     * AggregatorBuilder#exactQuantiles}, or when its {@link Aggregate} throws, as {@link Aggregates#allOf} does for an event that
+     * a measure refuses. Then all other views get the event, and
      * this throws the first refusal with any others suppressed. Offering that event again would count it twice there.
      *
      * @throws NullPointerException if the event, a key, a time or a custom aggregate's value is null

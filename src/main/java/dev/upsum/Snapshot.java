@@ -9,6 +9,7 @@ import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
+import java.time.temporal.Temporal;
 import java.util.AbstractList;
 import java.util.AbstractMap;
 import java.util.ArrayList;
@@ -185,15 +186,8 @@ public final class Snapshot<K, V> {
         List<Object> each = new AbstractList<>() {
             @Override
             public Object get(int i) {
-                Object key = rows.keys().get(i);
-                Object plain = key instanceof Bucket<?> bucket
-                        ? pair("key", bucket.key(), "start", bucket.start().toString())
-                        : key;
-                return pair(
-                        "key",
-                        plain,
-                        "value",
-                        Totals.unwrapped(type.finish(rows.states().get(i))));
+                Object value = Totals.unwrapped(type.finish(rows.states().get(i)));
+                return pair("key", plainKey(rows.keys().get(i)), "value", value);
             }
 
             @Override
@@ -202,6 +196,14 @@ public final class Snapshot<K, V> {
             }
         };
         return pair("rows", each, "overflow", hasOverflow() ? Totals.unwrapped(overflow()) : null);
+    }
+
+    /** Jackson 2 needs a module for times. */
+    private static Object plainKey(Object key) {
+        if (key instanceof Bucket<?> bucket) {
+            return pair("key", plainKey(bucket.key()), "start", plainKey(bucket.start()));
+        }
+        return key instanceof Temporal ? key.toString() : key;
     }
 
     private static Map<String, @Nullable Object> pair(String first, Object one, String second, @Nullable Object other) {

@@ -122,7 +122,7 @@ public final class Summary {
 
     /**
      * The number of distinct ids. It is exact up to the {@linkplain Distinct#withExplicitThreshold explicit threshold}, an estimate
-     * with no bias past it, and never more than {@link #count}. Needs {@link AggregatorBuilder#distinct}.
+     * with no bias past it, and capped at {@link #count}. Needs {@link AggregatorBuilder#distinct}.
      */
     public long distinctEstimate() {
         return hll().unbiasedEstimate(ids(), count());

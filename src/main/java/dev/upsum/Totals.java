@@ -5,6 +5,7 @@ import dev.upsum.internal.measures.Results;
 import dev.upsum.internal.measures.SumKind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -14,6 +15,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,7 @@ public final class Totals {
      *
      * @throws IllegalArgumentException if there is none
      * @throws ArithmeticException if a sum of longs does not fit in a long
+     * @throws IllegalStateException if its custom aggregate threw, in place of giving a result
      */
     @SuppressWarnings({"unchecked", "NullAway"}) // The kind decides the type, and only a user's aggregate gives null.
     public <R> R get(Measure<?, R> measure) {
@@ -45,7 +48,7 @@ public final class Totals {
             throw new IllegalArgumentException(
                     "these totals have [" + kept + "] and not " + measure + "; list it in Aggregates.allOf");
         }
-        Object value = results.value(i);
+        Object value = valueAt(i);
         if (value instanceof BigInteger
                 && Objects.requireNonNull(measure.definition).kind() instanceof SumKind) {
             throw new ArithmeticException("the measure \"" + measure.name() + "\" sums to " + value
@@ -54,42 +57,53 @@ public final class Totals {
         return (R) value;
     }
 
+    private @Nullable Object valueAt(int i) {
+        Object value = results.value(i);
+        if (value instanceof Results.Failure failure) {
+            throw new IllegalStateException(
+                    "the measure \"" + results.name(i) + "\" has no result: " + failure.cause(), failure.cause());
+        }
+        return value;
+    }
+
     /**
      * The {@code count}, and then each measure by name, in the order listed. An optional result is its value or null, a summary or
      * nested totals is its own map, and a sum that no long holds is a {@link BigInteger}. If a measure is itself named {@code
      * count}, the row's count has underscores in front. The map is unmodifiable, and is what Jackson writes.
+     *
+     * @throws IllegalStateException as {@link #get} does
      */
     public Map<String, @Nullable Object> toMap() {
-        String countKey = "count";
-        while (results.indexOf(countKey) >= 0) {
-            countKey = "_" + countKey;
-        }
-        Map<String, @Nullable Object> map = new LinkedHashMap<>();
-        map.put(countKey, count());
-        for (int i = 0; i < results.size(); i++) {
-            map.put(results.name(i), plain(results.value(i)));
-        }
-        return Collections.unmodifiableMap(map);
+        return toMap(value -> value instanceof Summary summary
+                ? summary.toMap()
+                : value instanceof Totals totals ? totals.toMap() : value);
     }
 
     /** A zero with nine places would be written as 0E-9. */
     @JsonValue
     Map<String, @Nullable Object> toJson() {
-        Map<String, @Nullable Object> map = new LinkedHashMap<>(toMap());
-        map.replaceAll((name, value) -> value instanceof BigDecimal sum && sum.signum() == 0 ? BigDecimal.ZERO : value);
-        return map;
+        return toMap(value -> value instanceof BigDecimal sum && sum.signum() == 0 ? BigDecimal.ZERO : value);
     }
 
-    /** Any result in types that Jackson writes with no module. */
-    static @Nullable Object plain(@Nullable Object result) {
-        if (result instanceof Summary summary) {
-            return summary.toMap();
-        } else if (result instanceof Totals totals) {
-            return totals.toMap();
+    private Map<String, @Nullable Object> toMap(Function<Object, Object> form) {
+        Map<String, @Nullable Object> map = new LinkedHashMap<>();
+        map.put(countKey(), count());
+        for (int i = 0; i < results.size(); i++) {
+            Object value = unwrapped(valueAt(i));
+            map.put(results.name(i), value == null ? null : form.apply(value));
         }
-        return unwrapped(result);
+        return Collections.unmodifiableMap(map);
     }
 
+    private String countKey() {
+        String key = "count";
+        while (results.indexOf(key) >= 0) {
+            key = "_" + key;
+        }
+        return key;
+    }
+
+    /** Jackson 2 needs a module for the optionals. */
     static @Nullable Object unwrapped(@Nullable Object result) {
         if (result instanceof Optional<?> any) {
             return any.orElse(null);
@@ -123,14 +137,14 @@ public final class Totals {
     public int hashCode() {
         int hash = Long.hashCode(count());
         for (int i = 0; i < results.size(); i++) {
-            hash += results.value(i) instanceof Number number ? 31 * number.hashCode() : 0;
+            hash += 31 * Arrays.deepHashCode(new Object[] {results.value(i)});
         }
         return hash;
     }
 
     @Override
     public String toString() {
-        StringJoiner text = new StringJoiner(", ", "Totals[", "]").add("count=" + count());
+        StringJoiner text = new StringJoiner(", ", "Totals[", "]").add(countKey() + "=" + count());
         for (int i = 0; i < results.size(); i++) {
             Object value = unwrapped(results.value(i));
             text.add(results.name(i) + "=" + (value instanceof BigDecimal sum ? sum.toPlainString() : value));

@@ -9,7 +9,9 @@ import dev.upsum.flush.Flusher;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.time.LocalDate;
 import java.util.Comparator;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What a mapper with no set-up writes. */
@@ -72,6 +74,22 @@ class JsonTest {
         assertJson(hourly.snapshot(), rows + "'overflow':null}");
         hourly.offer("b", Call.PLAIN, Instant.EPOCH);
         assertJson(hourly.snapshot(), rows + "'overflow':" + row + "}");
+    }
+
+    @Test
+    void keysThatAreTimesAndNestedZerosAreWrittenPlainly() throws JsonProcessingException {
+        CustomAggregator<Object, Call, Totals> rows = Aggregator.builder()
+                .buildCustom(Aggregates.allOf(Measure.of(
+                        "inner",
+                        Aggregates.allOf(Measure.sumDecimal("cost", 9, (Call call) -> null)),
+                        (Call call) -> call)));
+        for (Object time : List.of(Instant.EPOCH, LocalDate.EPOCH)) {
+            rows.offer(time, Call.PLAIN);
+            assertJson(
+                    rows.drain(),
+                    "{'rows':[{'key':'" + time
+                            + "','value':{'count':1,'inner':{'count':1,'cost':0}}}],'overflow':null}");
+        }
     }
 
     @Test

@@ -289,7 +289,7 @@ class MeasuresTest {
 
         assertThatIllegalStateException()
                 .isThrownBy(() -> rows.offer("key1", 3L))
-                .withMessageContaining("exactQuantiles(2)");
+                .withMessageContainingAll("\"positive\"", "exactQuantiles(2)");
         assertThatIllegalStateException().isThrownBy(() -> rows.merge(rows.snapshot()));
         assertThat(rows.drain().total().get(SUM)).isZero();
         rows.offer("key", 3L);
@@ -309,6 +309,50 @@ class MeasuresTest {
                     .isThrownBy(() -> totals.get(other))
                     .withMessageContainingAll(other.toString(), "sum: sumLong");
         }
+    }
+
+    @Test
+    void customMeasuresThatDifferAreToldApart() {
+        Measure<Long, ?> most = Measure.of("m", Aggregates.valueAtMax(Long::compare), (Long value) -> value);
+        Measure<Long, ?> least = Measure.of("m", Aggregates.valueAtMin(Long::compare), (Long value) -> value);
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> keeping(most).get("key").get(least));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> keeping(Measure.of("m", Aggregates.list(91), (Long value) -> value))
+                        .merge(keeping(Measure.of("m", Aggregates.list(92), (Long value) -> value))
+                                .snapshot()))
+                .withMessageContainingAll("91", "92");
+    }
+
+    @Test
+    void aCustomResultThatThrowsLeavesTheOthersReadable() {
+        TextAggregate text = new TextAggregate();
+        Measure<Long, String> broken = Measure.of("broken", text, (Long value) -> null);
+        CustomAggregator<String, Long, Totals> row = keeping(SUM, broken);
+        row.offer("key", 5L);
+        text.hook = call -> {
+            if (call.startsWith("finish")) {
+                throw new ArithmeticException("/ by zero");
+            }
+        };
+
+        Totals totals = row.drain().total();
+
+        assertThat(totals.get(SUM)).isEqualTo(5);
+        assertThat(totals.toString()).contains("sum=5", "/ by zero");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> totals.get(broken))
+                .withMessageContaining("\"broken\"")
+                .withCauseInstanceOf(ArithmeticException.class);
+    }
+
+    @Test
+    void totalsThatDifferInAnyKindOfResultSpreadOverHashCodes() {
+        CustomAggregator<String, Long, Totals> rows = keeping(Measure.<Long>maxLong("max", value -> value));
+        IntStream.range(0, 100).forEach(i -> rows.offer("key" + i, (long) i));
+
+        assertThat(rows.drain().asMap().values()).extracting(Totals::hashCode).doesNotHaveDuplicates();
     }
 
     @Test

@@ -6,7 +6,9 @@ import dev.upsum.Aggregate;
 import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
 import dev.upsum.Distinct;
+import dev.upsum.KeyCodec;
 import dev.upsum.Measure;
+import dev.upsum.StateCodec;
 import dev.upsum.Totals;
 import dev.upsum.UpsumCollectors;
 import java.io.IOException;
@@ -46,6 +48,7 @@ class MeasuresOnFlinkTest {
                 Measure.summary(
                         "sketch", Aggregator.builder().quantiles().distinct(Distinct.values()), (Long n) -> (double) n),
                 Measure.summary("exact", Aggregator.builder().exactQuantiles(10_000), (Long n) -> (double) n),
+                Measure.of("set", Aggregates.distinct(10, StateCodec.of(KeyCodec.longs())), (Long n) -> n % 5),
                 Measure.distinctLong("ids", (Long n) -> n),
                 Measure.of("text", Aggregates.joining("", 10), (Long n) -> n < 3 ? "x" : null));
     }

@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
+import dev.upsum.CustomAggregator;
+import dev.upsum.Measure;
 import dev.upsum.Summary;
+import dev.upsum.Totals;
 import dev.upsum.WhenFull;
 import dev.upsum.flush.Batch;
+import java.math.BigDecimal;
 import java.util.HexFormat;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -67,6 +72,29 @@ class UpsertSinkTest {
         String bytes = database.value("SELECT encode(summary, 'hex') FROM upsum_rejected WHERE key = 'negative'");
         assertThat(Summary.fromBytes(HexFormat.of().parseHex(bytes)).sumAsLong())
                 .isEqualTo(-7);
+    }
+
+    @Test
+    void measuresAreStoredOrKeptAsideWithEveryDigit() {
+        Measure<Long, Long> total = Measure.sumLong("total", n -> n);
+        CustomAggregator<String, Long, Totals> rows = Aggregator.builder()
+                .buildCustom(
+                        Aggregates.allOf(total, Measure.sumDecimal("cost", 9, (Long n) -> BigDecimal.valueOf(n, 9))));
+        rows.offer("ok", 5L);
+        rows.offer("wide", Long.MAX_VALUE);
+        rows.offer("wide", 1L);
+
+        UpsertSink.builder(database.dataSource, "own")
+                .createLedger()
+                .<String, Totals>open(UPSERT, naturalOrder(), (upsert, key, totals) -> {
+                    upsert.setString(1, key);
+                    upsert.setLong(2, totals.get(total));
+                })
+                .write(Batch.of(rows.drain()));
+
+        assertThat(database.rows("SELECT * FROM own")).containsExactly("ok|5");
+        assertThat(database.value("SELECT value FROM upsum_rejected"))
+                .isEqualTo("Totals[count=2, total=9223372036854775808, cost=9223372036.854775808]");
     }
 
     @Test

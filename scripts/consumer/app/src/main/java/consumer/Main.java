@@ -3,9 +3,11 @@ package consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import consumer.keys.Route;
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
 import dev.upsum.Distinct;
 import dev.upsum.KeyCodec;
+import dev.upsum.Measure;
 import dev.upsum.Snapshot;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
@@ -53,6 +55,7 @@ public final class Main {
         exactQuantiles();
         recordKeys();
         mixedAggregators();
+        measures();
         spoolAndLog(Files.createTempDirectory(Path.of("."), "spool"));
     }
 
@@ -129,6 +132,16 @@ public final class Main {
         Aggregator<String> aggregator = Aggregator.builder().build();
         TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.of(Duration.ofHours(1)));
         for (var a : List.of(aggregator, series)) a.stats();
+    }
+
+    /** These classes name Jackson's annotations, and Jackson is not here. */
+    private static void measures() {
+        var lengths = Measure.sumLong("lengths", String::length);
+        var words = Aggregator.builder()
+                .buildCustom(Aggregates.allOf(lengths, Measure.distinctText("words", String::trim)));
+        words.offer("key", "four");
+        expect("a sum", words.get("key").get(lengths), 4, 0);
+        expect("the entries of totals", words.snapshot().total().toMap().size(), 3, 0);
     }
 
     private static void spoolAndLog(Path spool) {

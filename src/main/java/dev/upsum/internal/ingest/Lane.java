@@ -239,11 +239,12 @@ public final class Lane extends Padding {
     }
 
     /**
-     * Adds a value straight to the sub-row of an object key, if it has one and nothing is in the way.
+     * Adds a value, or else the {@code spelled} event, straight to the sub-row of an object key, if it has one and nothing is in the way.
      *
      * @param bucket null if there are no time buckets
      */
-    boolean tryBypass(@Nullable Table bucket, long word, Object key, long whole, double value) {
+    boolean tryBypass(
+            @Nullable Table bucket, long word, Object key, long whole, double value, @Nullable SpelledEvent spelled) {
         SubRowKeys known = keys;
         if (known == null) {
             return false;
@@ -254,30 +255,13 @@ public final class Lane extends Padding {
             return false;
         }
         try {
-            boolean added =
-                    mayBypass(generation ^ known.generation()) && subRows.tryAddValue(row, bucket, whole, value);
-            bypassed += added ? BARE_STRIDE : 0;
-            STATE.setRelease(this, FREE);
-            return added;
-        } catch (StackOverflowError noStack) {
-            state = FREE;
-            throw noStack;
-        }
-    }
-
-    /** As the other, for an event that is spelled out. */
-    boolean tryBypass(@Nullable Table bucket, long word, Object key, SpelledEvent event) {
-        SubRowKeys known = keys;
-        if (known == null) {
-            return false;
-        }
-        int generation = known.generation();
-        int row = known.find(bucket == null ? 0 : bucket.number, word, key);
-        if (row == SubRowKeys.ABSENT || !STATE.compareAndSet(this, FREE, WRITING)) {
-            return false;
-        }
-        try {
-            boolean added = mayBypass(generation ^ known.generation()) && subRows.tryAddEvent(row, bucket, event);
+            int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
+            // One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first
+            // taken.
+            boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
+                    && (spelled == null
+                            ? subRows.tryAddValue(row, bucket, whole, value)
+                            : subRows.tryAddEvent(row, bucket, spelled));
             bypassed += added ? stride : 0;
             STATE.setRelease(this, FREE);
             return added;
@@ -285,12 +269,6 @@ public final class Lane extends Padding {
             state = FREE;
             throw noStack;
         }
-    }
-
-    /** One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first taken. */
-    private boolean mayBypass(int generationsApart) {
-        int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
-        return (subRowsTaken | generationsApart | lapIsOver) == 0;
     }
 
     /** For the owner: appends values as {@link #tryAppend} does, and returns where it met a full lane or one that is not finite. */

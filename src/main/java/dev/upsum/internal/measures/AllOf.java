@@ -111,6 +111,15 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R> {
         return sum == 0 ? Options.UNLIMITED : sum;
     }
 
+    /** What a limit on exact values threw, with the names of the measures that share it. */
+    public IllegalStateException withNames(IllegalStateException noRoom) {
+        String names = slots.stream()
+                .filter(slot -> maxValuesOf(List.of(slot)) != Options.UNLIMITED)
+                .map(slot -> "\"" + slot.name() + "\"")
+                .collect(Collectors.joining(" and "));
+        return new IllegalStateException("as the limit of " + names + ", " + noRoom.getMessage());
+    }
+
     /** Refused if a measure cannot be stored. */
     public MeasureCodec storedForm() {
         withoutCodec().ifPresent(slot -> {
@@ -193,7 +202,7 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R> {
     @Override
     public String toString() {
         return slots.stream()
-                .map(slot -> slot.name() + ": " + slot.kind().signature())
+                .map(slot -> slot.name() + ": " + slot.kind())
                 .collect(Collectors.joining(", ", "allOf(", ")"));
     }
 

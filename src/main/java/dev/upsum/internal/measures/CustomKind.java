@@ -5,9 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.upsum.Aggregate;
 import dev.upsum.StateCodec;
 import dev.upsum.internal.aggregates.CustomType;
+import dev.upsum.internal.aggregates.DistinctAggregate;
+import dev.upsum.internal.aggregates.ExtremeAggregate;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.table.Row;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +45,15 @@ public final class CustomKind<S> extends NestedKind {
 
     @Override
     public String signature() {
+        if (type.settings instanceof ExtremeAggregate<?> extreme) {
+            return label + (extreme.greatest() ? " valueAtMax" : " valueAtMin");
+        }
         return label + " " + type.settings.getClass().getName();
+    }
+
+    @Override
+    public String toString() {
+        return label + " " + type.settings;
     }
 
     @Override
@@ -51,7 +64,22 @@ public final class CustomKind<S> extends NestedKind {
     @Override
     @Nullable
     Object finish(Row part) {
-        return type.finish(part);
+        try {
+            Object result = type.finish(part);
+            return type.settings instanceof DistinctAggregate
+                    ? new Values(new LinkedHashSet<>((Set<?>) result))
+                    : result;
+        } catch (RuntimeException e) {
+            return new Results.Failure(e);
+        }
+    }
+
+    /** Kryo cannot copy an unmodifiable set. */
+    private record Values(Set<Object> values) implements Results.Deferred {
+        @Override
+        public Object get() {
+            return Collections.unmodifiableSet(values);
+        }
     }
 
     @Override

@@ -73,9 +73,9 @@ final class Decimals {
                 return cut.unscaledValue();
             }
         }
-        throw new Refusal(
-                shortened(value) + " has more than " + places + " decimal places, and is never rounded for you;"
-                        + " round it with setScale(" + places + ", mode), or give the measure more places");
+        throw new Refusal(shortened(value) + " has more than " + places
+                + " decimal places, and is never rounded for you;" + " round it with setScale(" + places
+                + ", mode), or use a measure with more places, under a new name if this one is stored");
     }
 
     private static String shortened(BigDecimal value) {

@@ -47,6 +47,11 @@ public abstract class Kind {
         return label.equals(other.label);
     }
 
+    @Override
+    public String toString() {
+        return label;
+    }
+
     /** Of a row that no longer changes. It may be {@link Results.Deferred}. */
     abstract @Nullable Object result(Row row, Slot slot);
 

@@ -13,6 +13,9 @@ public final class Results {
         Object get();
     }
 
+    /** In place of the result of a user's aggregate that threw, so that the others can still be read. */
+    public record Failure(RuntimeException cause) {}
+
     public final long count;
 
     private final String[] names;
@@ -44,7 +47,7 @@ public final class Results {
         return signatures[i];
     }
 
-    /** A sum of longs that no long holds is a {@link java.math.BigInteger}. */
+    /** A sum of longs that no long holds is a {@link java.math.BigInteger}. It may be a {@link Failure}. */
     public @Nullable Object value(int i) {
         return values[i] instanceof Deferred deferred ? deferred.get() : values[i];
     }
