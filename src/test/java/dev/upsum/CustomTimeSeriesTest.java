@@ -11,7 +11,10 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What a series does differently when it runs a user's functions. {@link MeasuresModelTest} has what it does alike. */
 class CustomTimeSeriesTest {
@@ -95,6 +98,52 @@ class CustomTimeSeriesTest {
 
         assertThat(EngineValidator.indexedKeys(Inside.engine(series))).isZero();
         assertThat(series.stats().bytes()).isEqualTo(quiet);
+    }
+
+    @Test
+    void refusedValuesThatWouldHaveBeenFoldedLeaveNoBucketBehind() {
+        CustomTimeSeries<String, String, String> series =
+                series(Aggregator.builder().maxKeys(1, WhenFull.FOLD), MINUTES);
+        series.offer("kept", "k");
+        long quiet = series.stats().bytes();
+        text.hook = call -> {
+            throw new IllegalArgumentException(call);
+        };
+        IntStream.range(1, 1000)
+                .forEach(
+                        i -> assertThatIllegalArgumentException().isThrownBy(() -> series.offer("key", "", minute(i))));
+
+        assertThat(series.stats().bytes()).isEqualTo(quiet);
+    }
+
+    static Stream<Aggregate<? super String, ?, ?>> limitedToFive() {
+        return Stream.of(
+                Aggregates.list(5, MeasureSet.STRINGS),
+                Aggregates.distinct(5, MeasureSet.STRINGS),
+                Aggregates.joining(",", 5),
+                Aggregates.<String>allOf(Measure.of("text", Aggregates.joining(",", 5), (String value) -> value)),
+                Aggregates.<String>allOf(Measure.of(
+                        "inner",
+                        Aggregates.<String>allOf(
+                                Measure.summary("exact", Aggregator.builder().exactQuantiles(5), String::length)),
+                        (String value) -> value)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("limitedToFive")
+    <R> void aLimitHoldsForTheOverflowOfAllBucketsSoThatADrainCanBeStored(Aggregate<String, ?, R> aggregate) {
+        CustomTimeSeries<String, String, R> series =
+                Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildTimeSeries(MINUTES, aggregate);
+        CustomTimeSeries<String, String, R> other = Aggregator.builder().buildTimeSeries(MINUTES, aggregate);
+        IntStream.range(0, 6).forEach(i -> series.offer("key", "value" + i, minute(i)));
+        other.offer("key", "merged", minute(9));
+
+        assertThatIllegalStateException().isThrownBy(() -> series.offer("key", "sixth", minute(9)));
+        assertThatIllegalStateException().isThrownBy(() -> series.merge(other.snapshot()));
+        Snapshot<Bucket<String>, R> drained = series.drain();
+        SnapshotCodec<Bucket<String>, R> codec = SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings()), aggregate);
+        assertThat(codec.fromBytes(codec.toBytes(drained))).isEqualTo(drained);
+        assertThat(series.stats().folded()).isEqualTo(5);
     }
 
     @Test

@@ -16,6 +16,7 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -277,6 +278,38 @@ class MeasuresTest {
         assertThat(row.get("key").count()).isEqualTo(4);
         assertThat(row.get("key").get(finite).toMap()).containsEntry("sum", 3L).containsEntry("lastValue", 2.0);
         assertThat(row.stats().skipped()).isEqualTo(2);
+    }
+
+    @Test
+    void ofTwoLastValuesTheLaterTimeWinsHoweverBusyTheirRowsWere() {
+        SettableClock clock = new SettableClock();
+        Measure<Double, Summary> values = Measure.summary(
+                "values", Aggregator.builder().last().quantiles().clock(clock), value -> value);
+        CustomAggregator<String, Double, Totals> later = keeping(values);
+        CustomAggregator<String, Double, Totals> busy = keeping(values);
+        later.offer("key", 1.0);
+        clock.set(Instant.EPOCH);
+        IntStream.range(0, 40).forEach(i -> busy.offer("key", 2.0));
+        Snapshot<String, Totals> earlier = busy.drain();
+
+        assertThat(later.snapshot().combine(earlier).total().get(values).lastValue())
+                .isEqualTo(1.0);
+        later.merge(earlier);
+        assertThat(later.get("key").get(values).lastValue()).isEqualTo(1.0);
+    }
+
+    @Test
+    void mergingSmallRowsIntoALargeOneDoesNotCopyItForEach() {
+        Measure<Long, Long> ids = Measure.distinctLong("ids", 17, value -> value);
+        CustomAggregator<Long, Long, Totals> many = Aggregator.builder().buildCustom(Aggregates.allOf(ids));
+        CustomAggregator<Long, Long, Totals> few =
+                Aggregator.builder().maxKeys(1, WhenFull.FOLD).buildCustom(Aggregates.allOf(ids));
+        LongStream.range(0, 20_000).forEach(id -> many.offer(id, id));
+        Snapshot<Long, Totals> all = many.drain();
+
+        // One copy of the registers is 80 KB.
+        assertThat(Allocations.of(() -> few.merge(all))).isLessThan(20_000 * 2_000);
+        assertThat(few.drain().total()).isEqualTo(all.total());
     }
 
     @Test

@@ -33,23 +33,37 @@ class MeasuresUnderPressureTest {
     }
 
     static final class Heap {
+        private static final List<Call> CALLS = calls(150);
+        private static final List<Snapshot<String, Totals>> PARTS = new ArrayList<>();
+
+        private static void add(CustomAggregator<String, Call, Totals> row, int i) {
+            if (i % 25 < 22) {
+                row.offer("key", CALLS.get(i));
+            } else {
+                row.merge(PARTS.get(i));
+            }
+        }
+
         public static void main(String[] arguments) {
-            List<Call> calls = calls(150);
             for (MeasureSet set : List.of(MeasureSet.SKETCHES, MeasureSet.COMMUTATIVE)) {
                 Aggregate<Call, ?, Totals> aggregate = set.aggregate();
                 CustomAggregator<String, Call, Totals> warm =
                         Way.DIRECT.on(Aggregator.builder()).buildCustom(aggregate);
-                calls.forEach(call -> warm.offer("key", call));
+                IntStream.range(0, CALLS.size()).forEach(i -> {
+                    warm.offer("key", CALLS.get(i));
+                    PARTS.add(i, warm.drain());
+                });
+                IntStream.range(0, CALLS.size()).forEach(i -> add(warm, i));
                 CustomAggregator<String, Call, Totals> row =
                         Way.DIRECT.on(Aggregator.builder()).buildCustom(aggregate);
 
-                boolean[] returned = FullHeap.attempt(calls.size(), i -> row.offer("key", calls.get(i)));
+                boolean[] returned = FullHeap.attempt(CALLS.size(), i -> add(row, i));
 
-                List<Call> taken = IntStream.range(0, calls.size())
+                List<Call> taken = IntStream.range(0, CALLS.size())
                         .filter(i -> returned[i])
-                        .mapToObj(calls::get)
+                        .mapToObj(CALLS::get)
                         .toList();
-                assertThat(taken.size()).isBetween(50, calls.size() - 1);
+                assertThat(taken.size()).isBetween(50, CALLS.size() - 1);
                 set.assertHolds(row.get("key"), taken);
                 Inside.validate(row);
             }

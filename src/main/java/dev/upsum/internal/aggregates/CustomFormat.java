@@ -90,6 +90,11 @@ public final class CustomFormat<T, S> extends RowFormat {
     }
 
     @Override
+    public boolean hasLimit() {
+        return aggregate instanceof Limited limited && limited.hasLimit();
+    }
+
+    @Override
     public boolean hasSketches() {
         return false;
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code Aggregates.distinct}. */
 public record DistinctAggregate<T>(
-        ValueLimit maxValues, @Nullable StateCodec<T> values) implements Aggregate<T, Set<T>, Set<T>> {
+        ValueLimit maxValues, @Nullable StateCodec<T> values) implements Aggregate<T, Set<T>, Set<T>>, Limited {
     @Override
     public Set<T> create() {
         return new LinkedHashSet<>(2);

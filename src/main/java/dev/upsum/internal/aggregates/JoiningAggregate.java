@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /** {@code Aggregates.joining}. */
 public record JoiningAggregate(String delimiter, ValueLimit maxValues)
-        implements Aggregate<CharSequence, JoiningAggregate.Joined, String> {
+        implements Aggregate<CharSequence, JoiningAggregate.Joined, String>, Limited {
     public static final class Joined {
         private final StringBuilder text = new StringBuilder();
         // The text alone cannot tell no values from one empty one, and only the second takes a delimiter.

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code Aggregates.list}. */
 public record ListAggregate<T>(
-        ValueLimit maxValues, @Nullable StateCodec<T> values) implements Aggregate<T, List<T>, List<T>> {
+        ValueLimit maxValues, @Nullable StateCodec<T> values) implements Aggregate<T, List<T>, List<T>>, Limited {
     @Override
     public List<T> create() {
         return new ArrayList<>();

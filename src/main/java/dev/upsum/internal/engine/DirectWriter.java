@@ -214,6 +214,9 @@ public final class DirectWriter {
             if ((table == null ? buckets.spanOf(millis).end() : table.end) <= horizon) {
                 return Outcome.LATE;
             }
+            if (target == Target.OVERFLOW && settings.format().hasLimit()) {
+                table = store.untimed();
+            }
             table = table == null ? open(millis, buckets, target) : table;
             if (table == null) {
                 return Outcome.FULL;

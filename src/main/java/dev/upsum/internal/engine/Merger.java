@@ -70,7 +70,9 @@ final class Merger<K> extends ReadAhead {
         for (int i = 0; room < keys.size() && !engine.options.rejects() && i < keys.size(); i++) {
             if (!holds(keys.get(i)) && !isLate(keys.get(i)) && room-- <= 0) {
                 pooled.set(i);
-                format.merge(pools.computeIfAbsent(millis(i), start -> format.newRow()), states.get(i));
+                format.merge(
+                        pools.computeIfAbsent(format.hasLimit() ? Table.UNTIMED : millis(i), start -> format.newRow()),
+                        states.get(i));
             }
         }
     }

@@ -94,12 +94,10 @@ final class Remover {
     void shrinkAfterRefusal(Table table, long word) {
         int shard = table.shardOf(settings.hash(word));
         Segment segment = table.segment(shard);
-        if (segment == null || !segment.isSparse()) {
-            return;
-        }
-        if (table.start == Table.UNTIMED) {
+        boolean sparse = segment != null && segment.isSparse();
+        if (table.start == Table.UNTIMED && sparse) {
             store.withoutHandles(() -> settings.shards()[shard].hold(() -> shrinkIfSparse(table, shard)));
-        } else {
+        } else if (table.start != Table.UNTIMED && (sparse || table.isEmpty())) {
             store.pause(() -> {
                 if (!table.isRetired()) {
                     tidy(table, shard);

@@ -2,6 +2,7 @@ package dev.upsum.internal.measures;
 
 import dev.upsum.Aggregate;
 import dev.upsum.StateCodec;
+import dev.upsum.internal.aggregates.Limited;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.ValueBudget;
 import dev.upsum.internal.state.StateType;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Several measures as one aggregate, whose state is a detached row. An aggregator knows this class, and keeps the same row flat in
  * its table. Thread-safe.
  */
-public final class AllOf<T, R> implements Aggregate<T, Row, R> {
+public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
     static final int MOST_MEASURES = 256;
 
     public final StateType<R> type;
@@ -133,6 +134,11 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R> {
         return slots.stream()
                 .filter(slot -> slot.kind() instanceof CustomKind<?> custom && !custom.canBeStored())
                 .findFirst();
+    }
+
+    @Override
+    public boolean hasLimit() {
+        return format.hasLimit() || values.isBounded();
     }
 
     @Override

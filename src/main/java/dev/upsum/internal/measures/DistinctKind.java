@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.state.RowCodec;
+import dev.upsum.internal.state.Sketch;
 import dev.upsum.internal.state.hll.HllKind;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,11 @@ public final class DistinctKind extends NestedKind {
             to.words[at] = text == null ? 0 : 1;
             to.words[at + 1] = text == null ? 0 : HllKind.hashText(text);
         });
+    }
+
+    @Override
+    List<Sketch> sketches() {
+        return List.of(hll);
     }
 
     @Override

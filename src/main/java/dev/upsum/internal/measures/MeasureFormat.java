@@ -1,5 +1,6 @@
 package dev.upsum.internal.measures;
 
+import dev.upsum.internal.state.Sketch;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
@@ -30,9 +31,13 @@ final class MeasureFormat extends RowFormat {
     /** In the order listed. */
     private final Part[] custom;
 
+    /** For each reference; null where that is no sketch. */
+    private final @Nullable Sketch[] sketches;
+
     private final @Nullable Backlog backlog;
     private final Order order;
     private final boolean hasSketches;
+    private final boolean hasLimit;
     private final boolean isFlat;
 
     MeasureFormat(List<Slot> slots) {
@@ -50,8 +55,14 @@ final class MeasureFormat extends RowFormat {
         this.builtIn =
                 parts(slots).filter(part -> !part.format().runsUserCode()).toArray(Part[]::new);
         this.custom = parts(slots).filter(part -> part.format().runsUserCode()).toArray(Part[]::new);
+        this.sketches = new Sketch[refCount];
+        for (Part part : builtIn) {
+            Sketch[] own = part.kind().sketches().toArray(Sketch[]::new);
+            System.arraycopy(own, 0, sketches, part.ref(), own.length);
+        }
         this.backlog = keepsBacklog(slots) ? new Backlog(builtIn, wordCount - 1, refCount - 1) : null;
         this.hasSketches = parts(slots).anyMatch(part -> part.format().hasSketches());
+        this.hasLimit = parts(slots).anyMatch(part -> part.format().hasLimit());
         this.isFlat = builtIn.length + custom.length == 0;
         Order strictest = parts(slots)
                 .map(part -> part.format().order())
@@ -94,6 +105,11 @@ final class MeasureFormat extends RowFormat {
     @Override
     public boolean runsUserCode() {
         return custom.length > 0;
+    }
+
+    @Override
+    public boolean hasLimit() {
+        return hasLimit;
     }
 
     @Override
@@ -225,18 +241,44 @@ final class MeasureFormat extends RowFormat {
         boolean unused = flat.tryAdd(words, at, refs, ref, event, from);
     }
 
-    /** It gives the row sketches of its own, so that the merge itself is free to fail. */
+    /** What is left is a row of no events, with the sketches that merge in place. */
     @Override
     public Row prepareMerge(Row into, Row from) {
-        for (Part part : builtIn) {
-            if (part.format().hasSketches()) {
-                part.replaceWithCopy(into);
+        if (hasSketches && (custom.length > 0 || (backlog != null && !backlog.isEmpty(into)))) {
+            // With sketches of its own, the row is free to fail in the merge itself.
+            Arrays.stream(builtIn).forEach(part -> part.replaceWithCopy(into));
+            if (backlog != null) {
+                backlog.addTo(into, into);
             }
         }
-        if (backlog != null) {
-            backlog.addTo(into, into);
+        if (!hasSketches || custom.length > 0) {
+            return from;
         }
-        return from;
+        Row now = twinOf(caughtUp(from));
+        Row rest = newRow();
+        for (int ref = 0; ref < sketches.length; ref++) {
+            Sketch sketch = sketches[ref];
+            Object held = into.refs[ref];
+            Object added = now.refs[ref];
+            if (sketch != null && held != null && added != null) {
+                if (sketch.mergesInPlace(held, added)) {
+                    rest.refs[ref] = added;
+                    now.refs[ref] = null;
+                } else {
+                    into.refs[ref] = sketch.copy(held);
+                }
+            }
+        }
+        merge(into, now);
+        return rest;
+    }
+
+    /** It shares the row's references. */
+    private Row twinOf(Row row) {
+        Row twin = newRow();
+        System.arraycopy(row.words, 0, twin.words, 0, wordCount);
+        System.arraycopy(row.refs, 0, twin.refs, 0, refCount);
+        return twin;
     }
 
     /** A row to merge into in place of this one, which then stays as it was if a user's aggregate refuses. */
@@ -244,9 +286,7 @@ final class MeasureFormat extends RowFormat {
         if (custom.length < 2) {
             return row;
         }
-        Row twin = newRow();
-        System.arraycopy(row.words, 0, twin.words, 0, wordCount);
-        System.arraycopy(row.refs, 0, twin.refs, 0, refCount);
+        Row twin = twinOf(row);
         Arrays.stream(custom, 0, custom.length - 1).forEach(part -> part.replaceWithCopy(twin));
         return twin;
     }
@@ -261,7 +301,17 @@ final class MeasureFormat extends RowFormat {
         merge(into, from, true);
     }
 
-    private void merge(Row into, Row from, boolean absorbs) {
+    private void merge(Row into, Row other, boolean absorbs) {
+        if (other.count() == 0) {
+            for (int ref = 0; ref < sketches.length; ref++) {
+                if (sketches[ref] != null) {
+                    sketches[ref].merge(into, other, ref);
+                }
+            }
+            return;
+        }
+        // Its waiting events must meet its own last value before they meet another.
+        Row from = into.count() == 0 ? other : caughtUp(other);
         long events = into.count() + from.count();
         if (events > Header.MAX_COUNT) {
             throw new ArithmeticException("a row holds at most 2^56 events, but merging would give it " + events);

@@ -2,8 +2,10 @@ package dev.upsum.internal.measures;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.state.Sketch;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A measure whose state is a row of another format, with its own count. Its event is the word 1, and then that format's words. */
@@ -23,6 +25,11 @@ abstract class NestedKind extends Kind {
     abstract void write(Row part, ByteOutput out);
 
     abstract Row read(ByteInput in);
+
+    /** What each of its references is, unless it is a user's state. */
+    List<Sketch> sketches() {
+        return List.of();
+    }
 
     /** The limit that it sets on exact values; zero if it keeps none. */
     long maxValues() {

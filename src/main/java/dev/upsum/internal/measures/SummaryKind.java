@@ -8,10 +8,12 @@ import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.state.Layout;
 import dev.upsum.internal.state.RowCodec;
+import dev.upsum.internal.state.Sketch;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.state.exact.ExactKind;
 import dev.upsum.internal.table.Row;
+import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /** A summary with any statistics. */
@@ -47,6 +49,11 @@ public final class SummaryKind extends NestedKind {
                 to.exactValues++;
             }
         });
+    }
+
+    @Override
+    List<Sketch> sketches() {
+        return layout.sketches();
     }
 
     @Override

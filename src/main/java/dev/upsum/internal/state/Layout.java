@@ -106,6 +106,11 @@ public final class Layout extends RowFormat {
         return null;
     }
 
+    /** One for each reference. */
+    public List<Sketch> sketches() {
+        return List.of(sketches);
+    }
+
     /** Where the statistic of this kind is, which must be kept. */
     public int placeOf(Class<? extends Statistic> kind) {
         int i = 0;

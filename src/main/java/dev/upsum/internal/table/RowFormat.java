@@ -42,6 +42,11 @@ public abstract class RowFormat {
     /** Whether adding and merging call the user's functions, which may refuse, and which answer for their own state. */
     public abstract boolean runsUserCode();
 
+    /** Whether it is known to refuse a merge of two states that each fit. A series then keeps one overflow, as a drain has one. */
+    public boolean hasLimit() {
+        return false;
+    }
+
     /** Whether {@link #tryAdd} takes most events. */
     public boolean isBrief() {
         return false;
