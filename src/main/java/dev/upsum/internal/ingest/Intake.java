@@ -46,7 +46,7 @@ final class Intake {
     boolean tryShare(long word, Object key, long whole, double value) {
         Lane lane = Lanes.chosenIn(chosen);
         return lane != null
-                && (lane.tryBypass(null, word, key, whole, value, null)
+                && (lane.tryBypass(null, word, key, whole, value)
                         || tryLog(lane, store.epoch(), store.untimed(), word, key, whole, value));
     }
 
@@ -59,7 +59,7 @@ final class Intake {
         int epoch = store.epoch();
         Table bucket = writer.tableFor(millis, isNow);
         return bucket != null
-                && (lane.tryBypass(bucket, word, key, whole, value, null)
+                && (lane.tryBypass(bucket, word, key, whole, value)
                         || tryLog(lane, epoch, bucket, word, key, whole, value));
     }
 
@@ -76,7 +76,7 @@ final class Intake {
             return false;
         }
         Table bucket = isTimed ? writer.tableFor(millis, isNow) : null;
-        return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, 0, 0, event);
+        return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, event);
     }
 
     private boolean tryLog(Lane lane, int epoch, Table table, long word, Object key, long whole, double value) {

@@ -62,6 +62,12 @@ public final class Lane extends Padding {
     private static final VarHandle TAIL = field("tail");
     private static final VarHandle STATE = field("state");
 
+    static {
+        // HotSpot inlines no method whose signature names a class that is not loaded, and summaries never load this
+        // one.
+        Class<?> unused = SpelledEvent.class;
+    }
+
     final @Nullable Thread owner;
 
     /** Its place among the shared lanes. */
@@ -239,12 +245,11 @@ public final class Lane extends Padding {
     }
 
     /**
-     * Adds a value, or else the {@code spelled} event, straight to the sub-row of an object key, if it has one and nothing is in the way.
+     * Adds a value straight to the sub-row of an object key, if it has one and nothing is in the way.
      *
      * @param bucket null if there are no time buckets
      */
-    boolean tryBypass(
-            @Nullable Table bucket, long word, Object key, long whole, double value, @Nullable SpelledEvent spelled) {
+    boolean tryBypass(@Nullable Table bucket, long word, Object key, long whole, double value) {
         SubRowKeys known = keys;
         if (known == null) {
             return false;
@@ -259,9 +264,31 @@ public final class Lane extends Padding {
             // One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first
             // taken.
             boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
-                    && (spelled == null
-                            ? subRows.tryAddValue(row, bucket, whole, value)
-                            : subRows.tryAddEvent(row, bucket, spelled));
+                    && subRows.tryAddValue(row, bucket, whole, value);
+            bypassed += added ? BARE_STRIDE : 0;
+            STATE.setRelease(this, FREE);
+            return added;
+        } catch (StackOverflowError noStack) {
+            state = FREE;
+            throw noStack;
+        }
+    }
+
+    /** As the other, for an event that is spelled out. One method for both would cost summaries about a tenth of their speed. */
+    boolean tryBypass(@Nullable Table bucket, long word, Object key, SpelledEvent event) {
+        SubRowKeys known = keys;
+        if (known == null) {
+            return false;
+        }
+        int generation = known.generation();
+        int row = known.find(bucket == null ? 0 : bucket.number, word, key);
+        if (row == SubRowKeys.ABSENT || !STATE.compareAndSet(this, FREE, WRITING)) {
+            return false;
+        }
+        try {
+            int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
+            boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
+                    && subRows.tryAddEvent(row, bucket, event);
             bypassed += added ? stride : 0;
             STATE.setRelease(this, FREE);
             return added;
