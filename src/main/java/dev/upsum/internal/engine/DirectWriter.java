@@ -129,8 +129,8 @@ public final class DirectWriter {
     }
 
     /**
-     * Adds an event, or an {@code object} that is the user's value or a {@link SpelledEvent}, or merges a {@link Row} given in its place. {@code millis} picks the bucket, if
-     * there are buckets. Returns false if it was too late, and was counted so.
+     * Adds an event, or an {@code object} that is the user's value or a {@link SpelledEvent}, or merges a {@link Row} given in its
+     * place. {@code millis} picks the bucket, if there are buckets. Returns false if it was too late, and was counted so.
      */
     public boolean write(
             long word,

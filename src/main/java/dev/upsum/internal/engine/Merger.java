@@ -26,7 +26,7 @@ final class Merger<K> extends ReadAhead {
     /** The keys of a user's aggregate that have no room. They are folded as one state a bucket, since each merge copies the overflow. */
     private final BitSet pooled = new BitSet(0);
 
-    /** Their states by bucket. Those with no time come before the snapshot's overflow. */
+    /** Their states by bucket. The pool with no time, which ends with the snapshot's overflow, is the last. */
     private final Map<Long, Row> pools = new LinkedHashMap<>();
 
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
@@ -62,6 +62,7 @@ final class Merger<K> extends ReadAhead {
         }
         // What was offered before comes before.
         engine.reader.settleAll();
+        pools.put(Table.UNTIMED, overflow);
         mergeChecked();
     }
 
@@ -74,6 +75,10 @@ final class Merger<K> extends ReadAhead {
                         pools.computeIfAbsent(format.hasLimit() ? Table.UNTIMED : millis(i), start -> format.newRow()),
                         states.get(i));
             }
+        }
+        Row untimed = pools.putIfAbsent(Table.UNTIMED, overflow);
+        if (untimed != null) {
+            format.merge(untimed, overflow);
         }
     }
 
@@ -94,7 +99,6 @@ final class Merger<K> extends ReadAhead {
                     start == Table.UNTIMED || (table == null && engine.writer.mayLackBuckets(keys.size()));
             format.merge(mayBeUntimed ? untimed : copyOfOverflow(table, withRetained), pool);
         });
-        format.merge(untimed, overflow);
     }
 
     private Row copyOfOverflow(@Nullable Table table, boolean withRetained) {
@@ -152,13 +156,15 @@ final class Merger<K> extends ReadAhead {
                 unspentValues -= valuesIn(state);
             }
         }
-        pools.forEach((start, pool) -> {
-            if (engine.writer.mergeOverflow(start, pool)) {
-                engine.store.countFolded(pool.count());
-                unspentValues -= valuesIn(pool);
+        for (Map.Entry<Long, Row> pool : pools.entrySet()) {
+            if (engine.writer.mergeOverflow(pool.getKey(), pool.getValue())) {
+                // The snapshot's overflow was counted where it was folded.
+                long folded = pool.getValue().count() - (pool.getKey() == Table.UNTIMED ? overflow.count() : 0);
+                if (folded > 0) {
+                    engine.store.countFolded(folded);
+                }
+                unspentValues -= valuesIn(pool.getValue());
             }
-        });
-        engine.writer.mergeOverflow(Table.UNTIMED, overflow);
-        unspentValues -= valuesIn(overflow);
+        }
     }
 }
