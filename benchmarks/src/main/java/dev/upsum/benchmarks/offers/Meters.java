@@ -13,6 +13,7 @@ import dev.upsum.Snapshot;
 import dev.upsum.TimeBuckets;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import net.agkn.hll.HLL;
@@ -189,9 +190,10 @@ public final class Meters {
         @Override
         public Tally drain() {
             Tally all = Tally.NOTHING;
-            for (InHour key : hourly.keySet()) {
-                Usage usage = hourly.remove(key);
-                all = usage == null ? all : all.plus(usage.drain());
+            for (Iterator<Usage> each = hourly.values().iterator(); each.hasNext(); ) {
+                Usage usage = each.next();
+                each.remove();
+                all = all.plus(usage.drain());
             }
             return all;
         }
