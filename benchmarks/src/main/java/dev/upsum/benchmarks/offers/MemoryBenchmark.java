@@ -94,9 +94,12 @@ public class MemoryBenchmark {
         Meters.Meter meter = Meters.create(withMeasures.kind, Meters.Row.SUMS);
         Tally offered = offerToEveryKey(
                 workload, (key, value) -> meter.offer(routes[(int) key], MeasuresBenchmark.call(value)));
-        heap.bytesPerKey = (double) (liveBytes() - before) / workload.keys;
+        try {
+            heap.bytesPerKey = (double) (liveBytes() - before) / workload.keys;
+        } finally {
+            Reference.reachabilityFence(routes);
+        }
         meter.drain().mustEqual(offered);
-        Reference.reachabilityFence(routes);
     }
 
     // In its own frame, so that the array of keys is garbage by the time the heap is measured.
