@@ -14,4 +14,7 @@ jApiClasses.findAll { it.superclass.oldSuperclassName.orElse(null) == 'dev.upsum
 // Records inside an interface are public by rule, but these interfaces were package-private, which hid them.
 jApiClasses.removeIf { it.fullyQualifiedName ==~ /dev\.upsum\.(KeyForm|KeyShape|StateForm)\$.*/ }
 
+// The baseline lacks this class, so no program uses it. japicmp overlooks that AnyAggregator implements Drainable's methods for it.
+jApiClasses.removeIf { it.fullyQualifiedName == 'dev.upsum.CustomTimeSeries' && !it.oldClass.present }
+
 return jApiClasses
