@@ -8,6 +8,7 @@ import dev.upsum.Drainable;
 import dev.upsum.SnapshotCodec;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -104,6 +105,8 @@ public final class FlusherBuilder<K, V> {
 
     Flusher<K, V> start(ThreadFactory threads) {
         Log.prepare();
+        // A class whose initializer meets a full heap is lost for good, and every flush needs this one.
+        Instant unused = Instant.now();
         if (source instanceof AnyAggregator<K, V> aggregator) {
             sink.requireSettingsOf(aggregator.emptySnapshot());
         }
