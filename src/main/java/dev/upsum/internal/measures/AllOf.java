@@ -168,9 +168,7 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
     @Override
     public Row combine(Row into, Row from) {
         values.requireRoom(format.exactValues(into.words, 0), format.exactValues(from.words, 0));
-        Row both = format.forMerging(into);
-        format.merge(both, from);
-        return both;
+        return format.merger.combine(into, from);
     }
 
     @Override

@@ -1,11 +1,9 @@
 package dev.upsum.internal.measures;
 
-import dev.upsum.internal.state.Sketch;
 import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.SpelledEvent;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -25,14 +23,13 @@ import org.jspecify.annotations.Nullable;
  * the event is prepared, and the last runs before anything else changes.
  */
 final class MeasureFormat extends RowFormat {
+    final MeasureMerger merger;
+
     private final FlatWords flat;
     private final Part[] builtIn;
 
     /** In the order listed. */
     private final Part[] custom;
-
-    /** For each reference; null where that is no sketch. */
-    private final @Nullable Sketch[] sketches;
 
     private final @Nullable Backlog backlog;
     private final Order order;
@@ -55,11 +52,6 @@ final class MeasureFormat extends RowFormat {
         this.builtIn =
                 parts(slots).filter(part -> !part.format().runsUserCode()).toArray(Part[]::new);
         this.custom = parts(slots).filter(part -> part.format().runsUserCode()).toArray(Part[]::new);
-        this.sketches = new Sketch[refCount];
-        for (Part part : builtIn) {
-            Sketch[] own = part.kind().sketches().toArray(Sketch[]::new);
-            System.arraycopy(own, 0, sketches, part.ref(), own.length);
-        }
         this.backlog = keepsBacklog(slots) ? new Backlog(builtIn, wordCount - 1, refCount - 1) : null;
         this.hasSketches = parts(slots).anyMatch(part -> part.format().hasSketches());
         this.hasLimit = parts(slots).anyMatch(part -> part.format().hasLimit());
@@ -70,6 +62,7 @@ final class MeasureFormat extends RowFormat {
                 .orElse(Order.FREE);
         // A user's aggregate has no log, and so a lane is only its sub-rows.
         this.order = strictest == Order.ONE_STATE && custom.length > 0 ? Order.STRICT : strictest;
+        this.merger = new MeasureMerger(this, flat, builtIn, custom, backlog);
     }
 
     private static Stream<Slot> ofShape(List<Slot> slots, Kind.Shape shape) {
@@ -241,92 +234,19 @@ final class MeasureFormat extends RowFormat {
         boolean unused = flat.tryAdd(words, at, refs, ref, event, from);
     }
 
-    /** What is left is a row of no events, with the sketches that merge in place. */
     @Override
     public Row prepareMerge(Row into, Row from) {
-        if (hasSketches && (custom.length > 0 || (backlog != null && !backlog.isEmpty(into)))) {
-            // With sketches of its own, the row is free to fail in the merge itself.
-            Arrays.stream(builtIn).forEach(part -> part.replaceWithCopy(into));
-            if (backlog != null) {
-                backlog.addTo(into, into);
-            }
-        }
-        if (!hasSketches || custom.length > 0) {
-            return from;
-        }
-        Row now = twinOf(caughtUp(from));
-        Row rest = newRow();
-        for (int ref = 0; ref < sketches.length; ref++) {
-            Sketch sketch = sketches[ref];
-            Object held = into.refs[ref];
-            Object added = now.refs[ref];
-            if (sketch != null && held != null && added != null) {
-                if (sketch.mergesInPlace(held, added)) {
-                    rest.refs[ref] = added;
-                    now.refs[ref] = null;
-                } else {
-                    into.refs[ref] = sketch.copy(held);
-                }
-            }
-        }
-        merge(into, now);
-        return rest;
-    }
-
-    /** It shares the row's references. */
-    private Row twinOf(Row row) {
-        Row twin = newRow();
-        System.arraycopy(row.words, 0, twin.words, 0, wordCount);
-        System.arraycopy(row.refs, 0, twin.refs, 0, refCount);
-        return twin;
-    }
-
-    /** A row to merge into in place of this one, which then stays as it was if a user's aggregate refuses. */
-    Row forMerging(Row row) {
-        if (custom.length < 2) {
-            return row;
-        }
-        Row twin = twinOf(row);
-        Arrays.stream(custom, 0, custom.length - 1).forEach(part -> part.replaceWithCopy(twin));
-        return twin;
+        return merger.prepare(into, from);
     }
 
     @Override
     public void merge(Row into, Row from) {
-        merge(into, from, false);
+        merger.merge(into, from, false);
     }
 
     @Override
     public void absorb(Row into, Row from) {
-        merge(into, from, true);
-    }
-
-    private void merge(Row into, Row other, boolean absorbs) {
-        if (other.count() == 0) {
-            for (int ref = 0; ref < sketches.length; ref++) {
-                if (sketches[ref] != null) {
-                    sketches[ref].merge(into, other, ref);
-                }
-            }
-            return;
-        }
-        // Its waiting events must meet its own last value before they meet another.
-        Row from = into.count() == 0 ? other : caughtUp(other);
-        long events = into.count() + from.count();
-        if (events > Header.MAX_COUNT) {
-            throw new ArithmeticException("a row holds at most 2^56 events, but merging would give it " + events);
-        }
-        // First, as they may refuse.
-        for (Part part : custom) {
-            part.merge(into, from, absorbs);
-        }
-        for (Part part : builtIn) {
-            part.merge(into, from, absorbs);
-        }
-        if (backlog != null) {
-            backlog.addTo(into, from);
-        }
-        flat.merge(into, from);
+        merger.merge(into, from, true);
     }
 
     @Override
