@@ -6,6 +6,7 @@ import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,8 +27,10 @@ final class Merger<K> extends ReadAhead {
     /** The keys of a user's aggregate that have no room. They are folded as one state a bucket, since each merge copies the overflow. */
     private final BitSet pooled = new BitSet(0);
 
-    /** Their states by bucket. The pool with no time, which ends with the snapshot's overflow, is the last. */
-    private final Map<Long, Row> pools = new LinkedHashMap<>();
+    private final List<Pool> pools = new ArrayList<>();
+
+    /** A state for the overflow at {@code millis}. Of its events, {@code folded} lose their keys in this merge. */
+    private record Pool(long millis, Row state, long folded) {}
 
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
         super(engine);
@@ -62,24 +65,25 @@ final class Merger<K> extends ReadAhead {
         }
         // What was offered before comes before.
         engine.reader.settleAll();
-        pools.put(Table.UNTIMED, overflow);
+        pools.add(new Pool(Table.UNTIMED, overflow, 0));
         mergeChecked();
     }
 
     private void poolKeysWithoutRoom() {
+        Map<Long, Row> byBucket = new LinkedHashMap<>();
         long room = engine.store.keys.room();
         for (int i = 0; room < keys.size() && !engine.options.rejects() && i < keys.size(); i++) {
             if (!holds(keys.get(i)) && !isLate(keys.get(i)) && room-- <= 0) {
                 pooled.set(i);
-                format.merge(
-                        pools.computeIfAbsent(format.hasLimit() ? Table.UNTIMED : millis(i), start -> format.newRow()),
-                        states.get(i));
+                long millis = format.hasLimit() ? Table.UNTIMED : millis(i);
+                format.merge(byBucket.computeIfAbsent(millis, start -> format.newRow()), states.get(i));
             }
         }
-        Row untimed = pools.putIfAbsent(Table.UNTIMED, overflow);
-        if (untimed != null) {
-            format.merge(untimed, overflow);
-        }
+        Row untimed = Objects.requireNonNullElseGet(byBucket.remove(Table.UNTIMED), format::newRow);
+        byBucket.forEach((start, state) -> pools.add(new Pool(start, state, state.count())));
+        long folded = untimed.count();
+        format.merge(untimed, overflow);
+        pools.add(new Pool(Table.UNTIMED, untimed, folded));
     }
 
     /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
@@ -92,13 +96,13 @@ final class Merger<K> extends ReadAhead {
             format.merge(Objects.requireNonNullElseGet(held, format::newRow), states.get(i));
         }
         Row untimed = copyOfOverflow(engine.store.untimed(), withRetained);
-        pools.forEach((start, pool) -> {
-            Table table = engine.tableAt(start);
+        for (Pool pool : pools) {
+            Table table = engine.tableAt(pool.millis);
             // A bucket that is not open may find no room, and its overflow then has no time.
             boolean mayBeUntimed =
-                    start == Table.UNTIMED || (table == null && engine.writer.mayLackBuckets(keys.size()));
-            format.merge(mayBeUntimed ? untimed : copyOfOverflow(table, withRetained), pool);
-        });
+                    pool.millis == Table.UNTIMED || (table == null && engine.writer.mayLackBuckets(keys.size()));
+            format.merge(mayBeUntimed ? untimed : copyOfOverflow(table, withRetained), pool.state);
+        }
     }
 
     private Row copyOfOverflow(@Nullable Table table, boolean withRetained) {
@@ -156,14 +160,12 @@ final class Merger<K> extends ReadAhead {
                 unspentValues -= valuesIn(state);
             }
         }
-        for (Map.Entry<Long, Row> pool : pools.entrySet()) {
-            if (engine.writer.mergeOverflow(pool.getKey(), pool.getValue())) {
-                // The snapshot's overflow was counted where it was folded.
-                long folded = pool.getValue().count() - (pool.getKey() == Table.UNTIMED ? overflow.count() : 0);
-                if (folded > 0) {
-                    engine.store.countFolded(folded);
+        for (Pool pool : pools) {
+            if (engine.writer.mergeOverflow(pool.millis, pool.state)) {
+                if (pool.folded > 0) {
+                    engine.store.countFolded(pool.folded);
                 }
-                unspentValues -= valuesIn(pool.getValue());
+                unspentValues -= valuesIn(pool.state);
             }
         }
     }

@@ -63,8 +63,7 @@ public final class Lane extends Padding {
     private static final VarHandle STATE = field("state");
 
     static {
-        // HotSpot inlines no method whose signature names a class that is not loaded, and summaries never load this
-        // one.
+        // HotSpot inlines no method whose signature names an unloaded class, and summaries never load this one.
         Class<?> unused = SpelledEvent.class;
     }
 

@@ -36,10 +36,10 @@ final class Backlog {
 
     /** Takes an event, if there is room and the flat words take their share. No call follows the first change that counts. */
     boolean tryAdd(FlatWords flat, long[] words, int at, @Nullable Object[] refs, int ref, long[] event, int from) {
-        int length = (int) words[at + lengthAt];
-        if (!(refs[ref + arrayAt] instanceof long[] events) || length == events.length) {
+        if (!hasRoom(words, at, refs, ref) || !(refs[ref + arrayAt] instanceof long[] events)) {
             return false;
         }
+        int length = (int) words[at + lengthAt];
         for (int i = 0; i < width; i++) {
             events[length + i] = event[from + first + i];
         }
@@ -48,6 +48,7 @@ final class Backlog {
         return added;
     }
 
+    /** It does not wait for the array to be fetched. */
     boolean hasRoom(long[] words, int at, @Nullable Object[] refs, int ref) {
         return refs[ref + arrayAt] != null && words[at + lengthAt] < (long) EVENTS * width;
     }

@@ -64,7 +64,7 @@ final class Decimals {
         long wholeDigits = (long) value.precision() - value.scale();
         if (wholeDigits > DIGITS - places) {
             throw new Refusal(shortened(value) + " has more than " + (DIGITS - places)
-                    + " digits before the point, which" + " is what " + places + " places leave of " + DIGITS
+                    + " digits before the point, which is what " + places + " places leave of " + DIGITS
                     + "; use fewer places, or a larger unit");
         }
         if (wholeDigits > -places) {
@@ -74,7 +74,7 @@ final class Decimals {
             }
         }
         throw new Refusal(shortened(value) + " has more than " + places
-                + " decimal places, and is never rounded for you;" + " round it with setScale(" + places
+                + " decimal places, and is never rounded for you; round it with setScale(" + places
                 + ", mode), or use a measure with more places, under a new name if this one is stored");
     }
 
