@@ -21,15 +21,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CustomAggregatorConcurrencyTest {
     private static final int OFFERS = 10_000;
 
-    /** A mutable state with no synchronization, so that any sharing loses updates. It refuses negative values. */
-    private static final class Total implements Aggregate<Integer, long[], Long> {
+    /** It refuses negative values. */
+    private static final class Total extends SumAggregate<Integer> {
         volatile boolean combineFails;
         volatile Runnable inAdd = () -> {};
         final LongAdder combines = new LongAdder();
 
-        @Override
-        public long[] create() {
-            return new long[1];
+        Total() {
+            super(Integer::longValue);
         }
 
         @Override
@@ -38,8 +37,7 @@ class CustomAggregatorConcurrencyTest {
                 throw new IllegalArgumentException();
             }
             inAdd.run();
-            state[0] += value;
-            return state;
+            return super.add(state, value);
         }
 
         @Override
@@ -48,18 +46,7 @@ class CustomAggregatorConcurrencyTest {
                 throw new UnsupportedOperationException();
             }
             combines.increment();
-            into[0] += from[0];
-            return into;
-        }
-
-        @Override
-        public Long finish(long[] state) {
-            return state[0];
-        }
-
-        @Override
-        public boolean commutative() {
-            return true;
+            return super.combine(into, from);
         }
     }
 

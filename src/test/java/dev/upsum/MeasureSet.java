@@ -5,14 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,43 +31,6 @@ enum MeasureSet {
 
     /** What {@link Totals#toMap} should have for a measure. */
     private record Known(Measure<Call, ?> measure, Function<List<Call>, Object> naive) {}
-
-    /** Adds up lengths, in a state that changes in place. */
-    static final class Lengths implements Aggregate<String, long[], Long> {
-        @Override
-        public long[] create() {
-            return new long[1];
-        }
-
-        @Override
-        public long[] add(long[] state, String value) {
-            state[0] += value.length();
-            return state;
-        }
-
-        @Override
-        public long[] combine(long[] into, long[] from) {
-            into[0] += from[0];
-            return into;
-        }
-
-        @Override
-        public Long finish(long[] state) {
-            return state[0];
-        }
-
-        @Override
-        public boolean commutative() {
-            return true;
-        }
-
-        @Override
-        public Optional<StateCodec<long[]>> codec() {
-            return Optional.of(StateCodec.of(
-                    "lengths", state -> ByteBuffer.allocate(8).putLong(state[0]).array(), bytes ->
-                            new long[] {ByteBuffer.wrap(bytes).getLong()}));
-        }
-    }
 
     static MeasureSet of(int seed) {
         return values()[seed % values().length];
@@ -128,11 +89,11 @@ enum MeasureSet {
                     null));
         } else if (this == COMMUTATIVE) {
             all.add(new Known(
-                    Measure.of("pathChars", new Lengths(), Call::path),
+                    Measure.of("pathChars", new SumAggregate<>(String::length), Call::path),
                     calls ->
                             present(calls, Call::path).mapToLong(String::length).sum()));
             all.add(new Known(
-                    Measure.of("userChars", new Lengths(), Call::user),
+                    Measure.of("userChars", new SumAggregate<>(String::length), Call::user),
                     calls ->
                             present(calls, Call::user).mapToLong(String::length).sum()));
         } else if (this == ORDERED) {

@@ -32,8 +32,9 @@ class MeasuresConcurrencyTest {
     private static final Measure<Long, Summary> VALUES =
             Measure.summary("values", Aggregator.builder().quantiles(), n -> (double) n);
     private static final Measure<Long, Long> ONE_ID = Measure.distinctLong("oneId", n -> 1);
-    private static final Measure<Long, Long> FIRST = Measure.of("first", new MeasureSet.Lengths(), n -> "x");
-    private static final Measure<Long, Long> SECOND = Measure.of("second", new MeasureSet.Lengths(), n -> "x");
+    private static final Measure<Long, Long> FIRST = Measure.of("first", new SumAggregate<>(String::length), n -> "x");
+    private static final Measure<Long, Long> SECOND =
+            Measure.of("second", new SumAggregate<>(String::length), n -> "x");
 
     enum Row {
         FLAT,
