@@ -18,6 +18,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -320,13 +321,30 @@ class MeasuresTest {
         CustomAggregator<String, Long, Totals> rows = keeping(SUM, positive);
         Stream.of(1L, -1L, -2L, 2L).forEach(value -> rows.offer("key" + value, value));
 
-        assertThatIllegalStateException()
-                .isThrownBy(() -> rows.offer("key1", 3L))
-                .withMessageContainingAll("\"positive\"", "exactQuantiles(2)");
-        assertThatIllegalStateException().isThrownBy(() -> rows.merge(rows.snapshot()));
+        Aggregate<Long, ?, Totals> alone = Aggregates.allOf(SUM, positive);
+        Stream.<ThrowingCallable>of(
+                        () -> rows.offer("key1", 3L),
+                        () -> rows.merge(rows.snapshot()),
+                        () -> addThrice(alone),
+                        () -> combineTwoWithTwo(alone))
+                .forEach(call -> assertThatIllegalStateException()
+                        .isThrownBy(call)
+                        .withMessageContainingAll("\"positive\"", "exactQuantiles(2)"));
         assertThat(rows.drain().total().get(SUM)).isZero();
         rows.offer("key", 3L);
         Inside.validate(rows);
+    }
+
+    private static <S> S twoValues(Aggregate<Long, S, ?> aggregate) {
+        return aggregate.add(aggregate.add(aggregate.create(), 1L), 2L);
+    }
+
+    private static <S> void addThrice(Aggregate<Long, S, ?> aggregate) {
+        aggregate.add(twoValues(aggregate), 3L);
+    }
+
+    private static <S> void combineTwoWithTwo(Aggregate<Long, S, ?> aggregate) {
+        aggregate.combine(twoValues(aggregate), twoValues(aggregate));
     }
 
     @Test

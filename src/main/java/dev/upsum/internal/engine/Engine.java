@@ -41,7 +41,7 @@ public final class Engine<K, V> {
         this.keyType = keyType;
         this.options = options;
         this.store = new RowStore(type.format, keyType.hasObject(), options);
-        this.values = new ValueBudget(options.maxValues(), options.waysToMakeRoom() + ", ");
+        this.values = new ValueBudget(options.maxValues(), type.limitOwners(), options.waysToMakeRoom() + ", ");
         this.retention = new Retention(store, values, options);
         this.writer = new DirectWriter(store, retention, options, events);
         this.drainer = new Drainer(store, retention, values);

@@ -5,15 +5,18 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Bounds the values that an aggregator holds for exact quantiles. Without a bound it costs a branch. Thread-safe. */
 public final class ValueBudget {
     private final long max;
+    private final String owners;
     private final String ownRemedies;
     private final AtomicLong held = new AtomicLong();
 
     public ValueBudget(long max) {
-        this(max, "");
+        this(max, "", "");
     }
 
-    public ValueBudget(long max, String ownRemedies) {
+    /** The texts go into a refusal. See {@link dev.upsum.internal.state.StateType#limitOwners}. */
+    public ValueBudget(long max, String owners, String ownRemedies) {
         this.max = max;
+        this.owners = owners;
         this.ownRemedies = ownRemedies;
     }
 
@@ -53,7 +56,7 @@ public final class ValueBudget {
     }
 
     private IllegalStateException noRoom(long counted, long values) {
-        return new IllegalStateException("exactQuantiles(" + max + ") holds " + counted
+        return new IllegalStateException("exactQuantiles(" + max + ")" + owners + " holds " + counted
                 + " values and has no room for " + values
                 + " more; " + ownRemedies + "raise maxValues, or use the sketch, quantiles(), which has no limit");
     }

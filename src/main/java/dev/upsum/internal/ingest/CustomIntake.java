@@ -87,7 +87,7 @@ public final class CustomIntake<K, R> {
 
     private void record(long word, Object key, SpelledEvent event, long time, boolean isNow) {
         int values = event.exactValues;
-        if (values > 0 && !reserve(values, time)) {
+        if (values > 0 && !engine.reserveValues(values, time)) {
             return;
         }
         boolean held = false;
@@ -100,14 +100,6 @@ public final class CustomIntake<K, R> {
         }
         if (event.skipped > 0) {
             engine.countSkipped(event.skipped);
-        }
-    }
-
-    private boolean reserve(int values, long time) {
-        try {
-            return engine.reserveValues(values, time);
-        } catch (IllegalStateException noRoom) {
-            throw ((AllOf<?, ?>) engine.type.settings).withNames(noRoom);
         }
     }
 

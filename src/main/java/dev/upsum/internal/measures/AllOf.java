@@ -50,7 +50,7 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
         this.type = new Type(result);
         this.codec = new MeasureCodec(format, slots, Set.copyOf(dropped));
         this.maxValues = maxValuesOf(slots);
-        this.values = new ValueBudget(maxValues);
+        this.values = new ValueBudget(maxValues, type.limitOwners(), "");
         this.events = new EventSource(
                 listed.stream()
                         .map(measure ->
@@ -110,15 +110,6 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
             sum += Math.min(slot.kind() instanceof NestedKind nested ? nested.maxValues() : 0, Options.UNLIMITED - sum);
         }
         return sum == 0 ? Options.UNLIMITED : sum;
-    }
-
-    /** What a limit on exact values threw, with the names of the measures that share it. */
-    public IllegalStateException withNames(IllegalStateException noRoom) {
-        String names = slots.stream()
-                .filter(slot -> maxValuesOf(List.of(slot)) != Options.UNLIMITED)
-                .map(slot -> "\"" + slot.name() + "\"")
-                .collect(Collectors.joining(" and "));
-        return new IllegalStateException("as the limit of " + names + ", " + noRoom.getMessage());
     }
 
     /** Refused if a measure cannot be stored. */
@@ -219,6 +210,14 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
         Type(Function<Results, R> result) {
             super(AllOf.this.format, AllOf.this);
             this.result = result;
+        }
+
+        @Override
+        public String limitOwners() {
+            return slots.stream()
+                    .filter(slot -> slot.kind() instanceof NestedKind nested && nested.maxValues() > 0)
+                    .map(slot -> "\"" + slot.name() + "\"")
+                    .collect(Collectors.joining(" and ", " of ", ""));
         }
 
         @Override

@@ -22,6 +22,11 @@ public abstract class StateType<V> {
         return finish(format.newRow());
     }
 
+    /** In a message, what follows a limit on exact values to say whose it is. */
+    public String limitOwners() {
+        return "";
+    }
+
     public boolean matches(StateType<?> other) {
         return settings.equals(other.settings);
     }
