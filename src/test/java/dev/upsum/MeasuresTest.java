@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -333,6 +335,48 @@ class MeasuresTest {
         assertThat(rows.drain().total().get(SUM)).isZero();
         rows.offer("key", 3L);
         Inside.validate(rows);
+    }
+
+    /** As Kotlin does. */
+    @SuppressWarnings("unchecked")
+    private static <E extends Throwable> void throwUnchecked(Throwable checked) throws E {
+        throw (E) checked;
+    }
+
+    @Test
+    void aCheckedExceptionFromACustomAggregateIsARefusalLikeAnyOther() {
+        TextAggregate text = new TextAggregate();
+        Measure<Long, String> texts = Measure.of("texts", text, String::valueOf);
+        CustomAggregator<String, Long, Totals> rows = keeping(SUM, texts);
+        rows.offer("key", 1L);
+        Snapshot<String, Totals> part = rows.snapshot();
+        text.hook = call -> {
+            if (call.startsWith("add") || call.startsWith("finish") || call.equals("combine 1+1")) {
+                throwUnchecked(new IOException(call));
+            }
+        };
+
+        for (int i = 0; i < 2_000; i++) {
+            String key = "new" + i;
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> rows.offer(key, 2L))
+                    .withMessageContaining("\"texts\"");
+        }
+        assertThatIllegalArgumentException().isThrownBy(() -> rows.merge(part)).withMessageContaining("\"texts\"");
+        assertThat(rows.get("key").get(SUM)).isOne();
+        assertThat(rows.get("key")).isEqualTo(rows.get("key")).hasSameHashCodeAs(rows.get("key"));
+    }
+
+    @Test
+    void keysWhoseFirstValueThrewAnythingTakeNoMemory() {
+        TextAggregate text = new TextAggregate();
+        CustomAggregator<Integer, String, String> rows = Aggregator.builder().buildCustom(text);
+        text.hook = call -> throwUnchecked(new AssertionError());
+
+        IntStream.range(0, 5_000)
+                .forEach(key -> assertThatThrownBy(() -> rows.offer(key, "x")).isInstanceOf(AssertionError.class));
+
+        assertThat(rows.stats().bytes()).isLessThan(10_000);
     }
 
     private static <S> S twoValues(Aggregate<Long, S, ?> aggregate) {

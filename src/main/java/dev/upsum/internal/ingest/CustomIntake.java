@@ -106,7 +106,9 @@ public final class CustomIntake<K, R> {
     private boolean addNow(long word, Object key, Object value, long time, boolean isNow) {
         try {
             return intake.record(word, key, value, time, isNow);
-        } catch (RuntimeException refused) {
+        } catch (VirtualMachineError noHeapOrStackToShrinkWith) {
+            throw noHeapOrStackToShrinkWith;
+        } catch (Throwable refused) {
             engine.shrinkAfterRefusal(word, time);
             throw refused;
         }

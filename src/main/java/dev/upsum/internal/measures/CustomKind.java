@@ -69,7 +69,7 @@ public final class CustomKind<S> extends NestedKind {
             return type.settings instanceof DistinctAggregate
                     ? new Values(new LinkedHashSet<>((Set<?>) result))
                     : result;
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             return new Results.Failure(e);
         }
     }

@@ -40,7 +40,7 @@ record Part(Slot slot, NestedKind kind, RowFormat format, int at, int ref, int f
         try {
             format.add(
                     words, row + at, refs, first + ref, event.words, 0, event.values[SpelledEvent.FROM + from], null);
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             throw slot.refusalOfAggregate("event", e);
         }
     }
@@ -72,7 +72,7 @@ record Part(Slot slot, NestedKind kind, RowFormat format, int at, int ref, int f
             } else {
                 format.merge(into, other);
             }
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             throw slot.refusalOfAggregate("combining of two states", e);
         }
     }

@@ -14,7 +14,18 @@ public final class Results {
     }
 
     /** In place of the result of a user's aggregate that threw, so that the others can still be read. */
-    public record Failure(RuntimeException cause) {}
+    public record Failure(Exception cause) {
+        /** Each read throws anew, and must still equal the last. */
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Failure that && cause.getClass() == that.cause.getClass();
+        }
+
+        @Override
+        public int hashCode() {
+            return cause.getClass().hashCode();
+        }
+    }
 
     public final long count;
 

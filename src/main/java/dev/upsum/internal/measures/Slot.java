@@ -10,7 +10,7 @@ record Slot(String name, Kind kind, int at, int ref, int from) {
     }
 
     /** As {@link #refusal}, for what its aggregate threw. A limit stays an {@link IllegalStateException}. */
-    RuntimeException refusalOfAggregate(String what, RuntimeException cause) {
+    RuntimeException refusalOfAggregate(String what, Exception cause) {
         String message = "the measure \"" + name + "\" refused the " + what + ": " + cause;
         return cause instanceof IllegalStateException
                 ? new IllegalStateException(message, cause)
