@@ -103,7 +103,7 @@ public final class Engine<K, V> {
         if (!values.tryReserve(count)) {
             // Expired buckets may still hold the room.
             retention.expire();
-            if (retention.isLate(millis)) {
+            if (millis < retention.lateBefore()) {
                 retention.countExpired(1);
                 return false;
             }

@@ -22,6 +22,10 @@ final class Merger<K> extends ReadAhead {
     private final Row overflow;
     private final KeyType<K> keyType;
     private final RowFormat format;
+
+    /** Read once, or a clock that steps back would let in keys that were given no room. */
+    private final long lateBefore;
+
     private long unspentValues;
 
     /** The keys of a user's aggregate that have no room. They are folded as one state a bucket, since each merge copies the overflow. */
@@ -40,6 +44,7 @@ final class Merger<K> extends ReadAhead {
         this.overflow = partial.overflow();
         this.keyType = engine.keyType;
         this.format = engine.type.format;
+        this.lateBefore = engine.retention.lateBefore();
     }
 
     void merge() {
@@ -137,7 +142,7 @@ final class Merger<K> extends ReadAhead {
     }
 
     private boolean isLate(K key) {
-        return engine.retention.isLate(engine.millisOf(key));
+        return engine.millisOf(key) < lateBefore;
     }
 
     @Override
@@ -156,7 +161,10 @@ final class Merger<K> extends ReadAhead {
             readAhead(i, 0, keys.size());
             K key = keys.get(i);
             Row state = states.get(i);
-            if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
+            if (isLate(key)) {
+                engine.retention.countExpired(state.count());
+            } else if (engine.writer.write(
+                    keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
                 unspentValues -= valuesIn(state);
             }
         }

@@ -98,8 +98,12 @@ public final class Retention {
         return leased ? NO_HORIZON : horizon;
     }
 
-    public boolean isLate(long millis) {
-        return buckets != null && buckets.spanOf(millis).end() <= horizonUnlessLeased();
+    /** An event before this time is too late now. */
+    long lateBefore() {
+        long horizon = horizonUnlessLeased();
+        return buckets == null || horizon == NO_HORIZON
+                ? Long.MIN_VALUE
+                : buckets.spanOf(horizon).start();
     }
 
     /** Returns once nothing is due, even if another thread is doing the work. */
