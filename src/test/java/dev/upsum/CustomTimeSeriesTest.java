@@ -3,6 +3,7 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchIllegalStateException;
 
 import dev.upsum.internal.engine.EngineValidator;
 import java.time.Duration;
@@ -10,11 +11,14 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a series does differently when it runs a user's functions. {@link MeasuresModelTest} has what it does alike. */
 class CustomTimeSeriesTest {
@@ -138,12 +142,58 @@ class CustomTimeSeriesTest {
         IntStream.range(0, 6).forEach(i -> series.offer("key", "value" + i, minute(i)));
         other.offer("key", "merged", minute(9));
 
-        assertThatIllegalStateException().isThrownBy(() -> series.offer("key", "sixth", minute(9)));
+        assertThatIllegalStateException()
+                .isThrownBy(() -> series.offer("key", "sixth", minute(9)))
+                .withMessageMatching(".*(overflow|exactQuantiles).*");
         assertThatIllegalStateException().isThrownBy(() -> series.merge(other.snapshot()));
         Snapshot<Bucket<String>, R> drained = series.drain();
         SnapshotCodec<Bucket<String>, R> codec = SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings()), aggregate);
         assertThat(codec.fromBytes(codec.toBytes(drained))).isEqualTo(drained);
         assertThat(series.stats().folded()).isEqualTo(5);
+    }
+
+    @Test
+    void aListThatARangeOverfillsLeavesTheOtherMeasuresReadable() {
+        Measure<String, Long> chars = Measure.sumLong("chars", String::length);
+        Measure<String, List<String>> list = Measure.of("list", Aggregates.list(2), (String value) -> value);
+        CustomTimeSeries<String, String, Totals> series =
+                Aggregator.builder().buildTimeSeries(MINUTES, Aggregates.allOf(chars, list));
+        IntStream.range(0, 3).forEach(i -> series.offer("key", "v" + i, minute(i)));
+
+        assertThat(series.get("key").get(chars)).isEqualTo(6);
+        assertThatIllegalStateException()
+                .isThrownBy(() -> series.get("key").get(list))
+                .withMessageContainingAll("\"list\"", "range");
+        assertThat(series.get("key", minute(1), minute(3)).get(list)).containsExactly("v1", "v2");
+    }
+
+    @Test
+    void aSeriesWithNoEmptyPointNeedsNoEmptyResult() {
+        CustomTimeSeries<String, String, String> series = series(Aggregator.builder(), MINUTES);
+        series.offer("key", "a");
+        text.hook = call -> assertThat(call.strip()).isNotEqualTo("finish");
+
+        assertThat(series.series("key", minute(0), minute(1)).values()).containsExactly("a");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6, 7})
+    void aMergeIsWholeOrRefusedWheneverTheClockStepsBack(int readsBeforeTheStep) {
+        AtomicInteger reads = new AtomicInteger();
+        CustomTimeSeries<String, String, Totals> from =
+                Aggregator.builder().buildTimeSeries(MINUTES, Aggregates.allOf());
+        CustomTimeSeries<String, String, Totals> into = Aggregator.builder()
+                .clock(() -> minute(reads.getAndIncrement() < readsBeforeTheStep ? 3 : 2))
+                .maxKeys(1, WhenFull.REJECT)
+                .buildTimeSeries(MINUTES.retain(MINUTE.multipliedBy(2)), Aggregates.allOf());
+        from.offer("late", "x", minute(0));
+        from.offer("new", "x", minute(3));
+
+        boolean refused = catchIllegalStateException(() -> into.merge(from.drain())) != null;
+
+        assertThat(into.snapshot().asMap().keySet())
+                .isEqualTo(refused ? Set.of() : Set.of(new Bucket<>("new", minute(3))));
+        assertThat(into.stats().expired()).isEqualTo(refused ? 0 : 1);
     }
 
     @Test

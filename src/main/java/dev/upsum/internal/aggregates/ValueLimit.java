@@ -11,8 +11,9 @@ public record ValueLimit(int maxValues) {
 
     void requireRoomFor(long values) {
         if (values > maxValues) {
-            throw new IllegalStateException("one key would hold " + values + " values, but maxValues is " + maxValues
-                    + "; raise it, remove the key, or, without retainDrained(), drain more often");
+            throw new IllegalStateException(
+                    "one key would hold " + values + " values, but maxValues is " + maxValues
+                            + "; raise it, remove the key, or, without retainDrained(), drain more often. The overflow counts as one key, and so does a range of buckets");
         }
     }
 

@@ -83,7 +83,8 @@ public final class TimeRange<V> {
         for (Table table : tables(start, end)) {
             Row state = reader.read(table, word, key, true, hasSubRows);
             if (state != null) {
-                format.merge(all, clipped(state, table, start, end));
+                // Left to the result, a custom measure that cannot be combined does not take the others with it.
+                format.absorb(all, clipped(state, table, start, end));
             }
         }
         return all;
@@ -95,7 +96,7 @@ public final class TimeRange<V> {
             throw tooManyPoints(step);
         }
         NavigableMap<Instant, V> series = new TreeMap<>();
-        V empty = type.empty();
+        V empty = null;
         Span first = buckets.spanOf(from);
         for (long start = exact != null || first.start() == from ? from : first.end(); start < to; ) {
             Span point = step.spanOf(start);
@@ -109,7 +110,9 @@ public final class TimeRange<V> {
                 throw tooManyPoints(step);
             }
             Row state = read(word, key, start, Math.min(point.end(), to));
-            series.put(Instant.ofEpochMilli(point.start()), state.count() == 0 ? empty : type.finish(state));
+            V result = state.count() == 0 && empty != null ? empty : type.finish(state);
+            empty = state.count() == 0 ? result : empty;
+            series.put(Instant.ofEpochMilli(point.start()), result);
             start = point.end();
         }
         return Collections.unmodifiableNavigableMap(series);
