@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * The sole right to drain an aggregator, for code that must see each of its events, as a flusher must. Until it is
  * closed, {@link Drainable#drain} throws, and no event expires before it is {@linkplain #delivered delivered}. Thread-safe.
  *
+ * <p>A {@link Journal} keeps each of its drains until then. Those that an earlier lease left undelivered come first, one for each
+ * drain.
+ *
  * @param <K> the key
  * @param <V> the result for one key
  */

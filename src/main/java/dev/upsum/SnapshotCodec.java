@@ -31,9 +31,13 @@ import java.util.List;
  * @param <V> the result for one key
  */
 public final class SnapshotCodec<K, V> {
-    private final KeyCodec<K> keyCodec;
+    /** What stored bytes say of themselves. The buckets are a label, or empty. */
+    record Stored<V>(String buckets, StateForm.Reader<V> reader) {}
+
+    final KeyCodec<K> keyCodec;
+    final StateForm<V> stateForm;
+
     private final String keyShape;
-    private final StateForm<V> stateForm;
 
     private SnapshotCodec(KeyCodec<K> keyCodec, StateForm<V> stateForm) {
         this.keyCodec = keyCodec;
@@ -125,10 +129,7 @@ public final class SnapshotCodec<K, V> {
     private void encode(Snapshot<K, V> snapshot, FrameWriter frames) throws IOException {
         StateType<V> type = snapshot.type;
         ByteOutput head = frames.nextItem();
-        stateForm.kind().write(head);
-        head.writeString(keyShape);
-        head.writeString(snapshot.buckets == null ? "" : snapshot.buckets);
-        stateForm.writeSettings(type, head);
+        writeSettings(type, snapshot.buckets == null ? "" : snapshot.buckets, head);
         head.writeUnsigned(snapshot.size());
         stateForm.write(type, snapshot.rows.overflow(), head);
         for (int i = 0; i < snapshot.size(); i++) {
@@ -138,16 +139,28 @@ public final class SnapshotCodec<K, V> {
         }
     }
 
-    private Snapshot<K, V> decode(FrameReader frames) throws IOException {
-        ByteInput head = frames.nextItem();
+    void writeSettings(StateType<V> type, String buckets, ByteOutput head) {
+        stateForm.kind().write(head);
+        head.writeString(keyShape);
+        head.writeString(buckets);
+        stateForm.writeSettings(type, head);
+    }
+
+    Stored<V> readSettings(ByteInput head) {
         stateForm.kind().expect(head);
         String storedShape = head.readString();
         if (!storedShape.equals(keyShape)) {
             throw new IllegalArgumentException("the snapshot's keys are " + storedShape + ", but this codec reads "
                     + keyShape + "; use the KeyCodec that wrote it");
         }
-        String buckets = head.readString();
-        StateForm.Reader<V> reader = stateForm.readSettings(head);
+        return new Stored<>(head.readString(), stateForm.readSettings(head));
+    }
+
+    private Snapshot<K, V> decode(FrameReader frames) throws IOException {
+        ByteInput head = frames.nextItem();
+        Stored<V> stored = readSettings(head);
+        String buckets = stored.buckets;
+        StateForm.Reader<V> reader = stored.reader;
         int size = head.readAtMost(Integer.MAX_VALUE, "the number of keys");
         Row overflow = reader.states().apply(head);
         // These grow as entries arrive, since nothing vouches for the size yet.

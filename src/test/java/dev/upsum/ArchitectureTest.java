@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.upsum.internal.journal.PeriodicSync;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -50,12 +51,25 @@ class ArchitectureTest {
     private static final Map<String, Set<String>> IMPORTS = Map.ofEntries(
             Map.entry("dev.upsum.postgres", Set.of(FLUSH, CORE)),
             Map.entry(FLUSH, Set.of(CORE, JOURNAL)),
-            Map.entry(JOURNAL, Set.of(IO)),
+            Map.entry(JOURNAL, Set.of(ENGINE, SNAPSHOT, CODEC, STATE, TABLE, IO)),
             Map.entry(FLINK, Set.of(CORE)),
             Map.entry(MICROMETER, Set.of(FLUSH, CORE)),
             Map.entry(
                     CORE,
-                    Set.of(INGEST, MEASURES, ENGINE, SNAPSHOT, CODEC, AGGREGATES, STATE, BINS, EXACT, HLL, TABLE, IO)),
+                    Set.of(
+                            INGEST,
+                            JOURNAL,
+                            MEASURES,
+                            ENGINE,
+                            SNAPSHOT,
+                            CODEC,
+                            AGGREGATES,
+                            STATE,
+                            BINS,
+                            EXACT,
+                            HLL,
+                            TABLE,
+                            IO)),
             Map.entry(INGEST, Set.of(MEASURES, ENGINE, SNAPSHOT, AGGREGATES, STATE, HLL, TABLE)),
             Map.entry(MEASURES, Set.of(ENGINE, AGGREGATES, STATE, EXACT, HLL, TABLE, IO)),
             Map.entry(ENGINE, Set.of(SNAPSHOT, STATE, EXACT, TABLE)),
@@ -107,7 +121,7 @@ class ArchitectureTest {
                         && type.isTopLevelClass()
                         && !isApi(type)
                         && !type.getSimpleName().equals("package-info"))
-                .hasSizeLessThanOrEqualTo(10);
+                .hasSizeLessThanOrEqualTo(11);
     }
 
     @Test
@@ -132,10 +146,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void theCoreStartsNoThreadAndLeavesNothingInOne() {
+    void theCoreStartsNoThreadUnaskedAndLeavesNothingInOne() {
         noClasses()
                 .that()
                 .resideInAnyPackage(CORE, "dev.upsum.internal..")
+                .and()
+                .doNotBelongToAnyOf(PeriodicSync.class)
                 .should()
                 .callMethod(Thread.class, "start")
                 .orShould()

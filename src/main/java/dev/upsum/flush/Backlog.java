@@ -4,6 +4,7 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.DrainLease;
 import dev.upsum.Snapshot;
+import dev.upsum.internal.journal.JournaledBatches;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -27,7 +28,7 @@ final class Backlog<K, V> {
     private final ReentrantLock draining = new ReentrantLock();
     private long nextNumber = 1;
     private volatile boolean madeLastDrain;
-    private boolean released;
+    private volatile boolean released;
 
     /** Holds a drain until it is a pending batch, as making one can fail for want of memory. */
     private @Nullable Snapshot<K, V> drained;
@@ -35,9 +36,13 @@ final class Backlog<K, V> {
     private final ReentrantLock spooling = new ReentrantLock();
     private @Nullable Spool<K, V> spool;
 
-    Backlog(DrainLease<K, V> lease, @Nullable Spool<K, V> spool) {
+    /** With a journal, a spool only gives up the batches that it has. */
+    private final @Nullable JournaledBatches journal;
+
+    Backlog(DrainLease<K, V> lease, @Nullable Spool<K, V> spool, @Nullable JournaledBatches journal) {
         this.lease = lease;
         this.spool = spool;
+        this.journal = journal;
         if (spool != null) {
             pending.addAll(spool.takeRecovered());
         }
@@ -59,20 +64,54 @@ final class Backlog<K, V> {
                 return;
             }
             batchWhatWasDrained();
-            drained = lease.drain();
-            batchWhatWasDrained();
+            // A journal that was closed first has the rest for the next run.
+            if (!last || journal == null || !journal.isClosed()) {
+                takeWaiting();
+                boolean unused = drainOnce();
+            }
             madeLastDrain = last;
         } finally {
             draining.unlock();
         }
     }
 
+    /** Makes pending batches of those that wait in the journal. The caller is the only thread so far, or is draining. */
+    void takeWaiting() {
+        boolean gaveOne = true;
+        while (gaveOne && journal != null && journal.hasWaiting()) {
+            gaveOne = drainOnce();
+        }
+    }
+
+    /** Returns whether a journal gave a batch. */
+    private boolean drainOnce() {
+        if (journal != null) {
+            journal.expect(Batch.id(writer, nextNumber));
+        }
+        drained = lease.drain();
+        boolean gaveOne = journal != null && journal.drained() != null;
+        batchWhatWasDrained();
+        return gaveOne;
+    }
+
     private void batchWhatWasDrained() {
-        if (drained != null && (drained.size() > 0 || drained.hasOverflow())) {
-            pending.add(new Batch<>(Batch.id(writer, nextNumber), drained));
-            nextNumber++;
+        if (drained == null) {
+            return;
+        }
+        String nextId = Batch.id(writer, nextNumber);
+        JournaledBatches.Name name = journal == null ? null : journal.drained();
+        String id = name == null ? nextId : name.id();
+        if (drained.size() > 0 || drained.hasOverflow()) {
+            pending.add(new Batch<>(id, drained, name == null ? null : name.replayOf()));
+            nextNumber += id.equals(nextId) ? 1 : 0;
+        } else if (journal != null && name != null) {
+            // A wrapper has left nothing of it.
+            journal.delivered(id);
         }
         drained = null;
+        if (journal != null) {
+            journal.confirm();
+        }
     }
 
     /** Lets delivered data expire, unless a batch is still pending. */
@@ -116,7 +155,7 @@ final class Backlog<K, V> {
     void spool() throws IOException {
         spooling.lock();
         try {
-            if (spool != null) {
+            if (spool != null && journal == null) {
                 for (Batch<K, V> batch : pending) {
                     spool.save(batch);
                 }
@@ -126,10 +165,20 @@ final class Backlog<K, V> {
         }
     }
 
+    /** Unlike a spool, a journal must have a batch before the sink does: it would give the same events again, under another id. */
+    void syncJournal() {
+        if (journal != null) {
+            journal.sync();
+        }
+    }
+
     void delivered(Batch<K, V> batch) {
         spooling.lock();
         try {
             pending.remove(batch);
+            if (journal != null && !released) {
+                journal.delivered(batch.id());
+            }
             if (spool != null) {
                 spool.delete(batch);
             }
@@ -154,7 +203,7 @@ final class Backlog<K, V> {
         try {
             Spool<K, V> files = spool;
             if (files == null) {
-                return pending();
+                return journal == null ? pending() : List.of();
             }
             // From here on the files are the next flusher's, even if our sink returns after all.
             spool = null;
@@ -163,7 +212,9 @@ final class Backlog<K, V> {
             } catch (IOException e) {
                 Log.write(WARNING, "Cannot unlock the spool", e);
             }
-            return pending.stream().filter(batch -> !files.holds(batch)).toList();
+            return pending.stream()
+                    .filter(batch -> journal == null && !files.holds(batch))
+                    .toList();
         } finally {
             spooling.unlock();
         }

@@ -62,7 +62,7 @@ public final class Batch<K, V> {
         return snapshot;
     }
 
-    /** When an earlier flusher saved it, if it is a replay from the spool. A sink can so bound its retries across restarts. */
+    /** When an earlier flusher saved it, if it is a replay from the spool or the journal. A sink can so bound its retries across restarts. */
     public Optional<Instant> spooledAt() {
         return Optional.ofNullable(spooledAt);
     }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A drained batch is frozen, and retried under the same id until the sink accepts it. Meanwhile draining pauses and
  * offers keep merging in memory. So any sink gets each event at least once, and one that remembers ids exactly once. A
- * crash loses what was neither delivered nor spooled.
+ * crash loses what was neither delivered nor spooled, unless the aggregator has a {@link dev.upsum.Journal}.
  *
  * <p>Until it is closed, the flusher alone may drain its aggregator.
  *
@@ -90,7 +90,7 @@ public final class Flusher<K, V> implements AutoCloseable {
     }
 
     Flusher<K, V> start() {
-        backlog.pending().forEach(batch -> Log.write(INFO, "Replaying " + batch + " from the spool", null));
+        backlog.pending().forEach(batch -> Log.write(INFO, "Replaying " + batch + " from disk", null));
         thread.setName("upsum-flusher");
         thread.setDaemon(true);
         thread.start();
@@ -267,7 +267,7 @@ public final class Flusher<K, V> implements AutoCloseable {
                     cause,
                     unsaved);
         } else if (!backlog.pending().isEmpty()) {
-            Log.write(WARNING, "Closed with " + backlog.pending() + " left in the spool for the next start", null);
+            Log.write(WARNING, "Closed with " + backlog.pending() + " left on disk for the next start", null);
         }
     }
 
@@ -360,6 +360,7 @@ public final class Flusher<K, V> implements AutoCloseable {
         for (Batch<K, V> batch : backlog.pending()) {
             Thread.interrupted(); // a flag that the sink left set would fail the spool, and the sink's next try
             spool();
+            backlog.syncJournal();
             if (phase == Phase.CLOSED) {
                 throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
             }

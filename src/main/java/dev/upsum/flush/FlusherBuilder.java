@@ -6,12 +6,15 @@ import dev.upsum.AnyAggregator;
 import dev.upsum.DrainLease;
 import dev.upsum.Drainable;
 import dev.upsum.SnapshotCodec;
+import dev.upsum.internal.journal.JournaledBatches;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +35,8 @@ public final class FlusherBuilder<K, V> {
     private long firstRetryNanos = TimeUnit.MILLISECONDS.toNanos(100);
     private long longestRetryNanos = TimeUnit.SECONDS.toNanos(5);
     private long closeNanos = TimeUnit.SECONDS.toNanos(20);
-    private @Nullable Supplier<Spool<K, V>> spool;
+    private @Nullable Path spoolDirectory;
+    private @Nullable SnapshotCodec<K, V> spoolCodec;
 
     FlusherBuilder(Drainable<K, V> source, Sink<K, V> sink) {
         this.source = requireNonNull(source, "source");
@@ -82,19 +86,20 @@ public final class FlusherBuilder<K, V> {
     /**
      * Saves each batch in {@code directory} before its first send, and deletes it once the sink has accepted it. The next
      * flusher to start there sends what is left, under the original ids. Give each aggregator of each instance a directory
-     * of its own. It is created if absent.
+     * of its own. It is created if absent. If the aggregator has a {@link dev.upsum.Journal}, what is in the spool is still sent,
+     * and new batches stay in the journal.
      */
     public FlusherBuilder<K, V> spoolTo(Path directory, SnapshotCodec<K, V> codec) {
         requireNonNull(directory, "directory");
-        requireNonNull(codec, "codec");
-        spool = () -> Spool.open(directory, codec);
+        spoolCodec = requireNonNull(codec, "codec");
+        spoolDirectory = directory;
         return this;
     }
 
     /**
-     * Starts the flusher's thread, which first sends what is in the spool. Does not wait for the sink.
+     * Starts the flusher's thread, which first sends what is in the spool or waits in the journal. Does not wait for the sink.
      *
-     * @throws IllegalStateException if the aggregator or the spool directory has a flusher already
+     * @throws IllegalStateException if the aggregator or the spool directory has a flusher already, or if the source drains several aggregators and one has a journal
      * @throws IllegalArgumentException if the sink {@linkplain Sink#requireSettingsOf refuses the settings} of the aggregator
      *     or of a spooled batch
      * @throws java.io.UncheckedIOException if the spool cannot be opened, or holds a batch that the codec cannot read
@@ -113,13 +118,15 @@ public final class FlusherBuilder<K, V> {
         DrainLease<K, V> lease = DrainLease.acquire(source);
         Backlog<K, V> backlog;
         try {
-            backlog = new Backlog<>(lease, spool == null ? null : spool.get());
+            JournaledBatches journal = journalOf(source);
+            backlog = new Backlog<>(lease, openSpool(journal), journal);
         } catch (RuntimeException | Error e) {
             lease.close();
             throw e;
         }
         Schedule schedule = new Schedule(periodNanos, keyLimit, firstRetryNanos, longestRetryNanos);
         try {
+            backlog.takeWaiting();
             backlog.pending().forEach(this::requireReplayable);
             return new Flusher<>(source, backlog, sink, schedule, closeNanos, threads).start();
         } catch (RuntimeException | Error e) {
@@ -128,15 +135,36 @@ public final class FlusherBuilder<K, V> {
         }
     }
 
+    private static @Nullable JournaledBatches journalOf(Drainable<?, ?> source) {
+        Set<AnyAggregator<?, ?>> targets = Set.copyOf(source.leaseTargets());
+        List<JournaledBatches> journals = targets.stream()
+                .map(JournaledBatches::of)
+                .filter(Objects::nonNull)
+                .toList();
+        if (!journals.isEmpty() && targets.size() > 1) {
+            throw new IllegalStateException(
+                    "this source drains " + targets.size() + " aggregators into one batch, which the"
+                            + " journal of one of them could not give again; give each aggregator a flusher of its own");
+        }
+        return journals.isEmpty() ? null : journals.get(0);
+    }
+
+    /** A journal in the spool's directory has taken its batches over. */
+    private @Nullable Spool<K, V> openSpool(@Nullable JournaledBatches journal) {
+        boolean isNeeded =
+                spoolDirectory != null && spoolCodec != null && (journal == null || !journal.isIn(spoolDirectory));
+        return isNeeded ? Spool.open(requireNonNull(spoolDirectory), requireNonNull(spoolCodec)) : null;
+    }
+
     private void requireReplayable(Batch<K, V> spooled) {
         try {
             sink.requireSettingsOf(spooled.snapshot());
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    "the spool holds " + spooled + ", which the sink would refuse for ever ("
+                    "the spool or the journal holds " + spooled + ", which the sink would refuse for ever ("
                             + e.getMessage()
                             + "); start once with the settings and the sink that it was made for, or move its"
-                            + " file away to go on without its events",
+                            + " files away to go on without its events",
                     e);
         }
     }

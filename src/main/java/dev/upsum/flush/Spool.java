@@ -2,6 +2,7 @@ package dev.upsum.flush;
 
 import dev.upsum.SnapshotCodec;
 import dev.upsum.internal.journal.LockedDirectory;
+import dev.upsum.internal.journal.SpoolFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -10,19 +11,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A locked directory with one file for each undelivered batch, named {@code <place in line>_<batch id>.batch}. The
- * caller makes one call at a time.
+ * A locked directory with one {@linkplain SpoolFiles file} for each undelivered batch. The caller makes one call at a time.
  */
 final class Spool<K, V> {
-    private static final Pattern BATCH_FILE = Pattern.compile("(\\d{18})_([-0-9a-f]{36}_\\d{1,18})\\.batch");
     private static final Pattern UNFINISHED_SAVE = Pattern.compile("\\.upsum-[-0-9a-f]{36}\\.tmp");
 
     private final LockedDirectory directory;
@@ -45,7 +42,6 @@ final class Spool<K, V> {
                             + " is in use by another flusher; give each flusher a directory of its own"));
             Spool<K, V> spool = new Spool<>(locked, codec);
             try {
-
                 spool.recover();
             } catch (IOException | RuntimeException | Error e) {
                 spool.close();
@@ -58,14 +54,13 @@ final class Spool<K, V> {
     }
 
     private void recover() throws IOException {
+        for (SpoolFiles.Spooled batch : SpoolFiles.in(directory.path())) {
+            lastPlace = batch.place();
+            load(batch.id(), batch.file());
+        }
         try (Stream<Path> listing = Files.list(directory.path())) {
-            for (Path file : listing.sorted().toList()) {
-                String name = file.getFileName().toString();
-                Matcher batch = BATCH_FILE.matcher(name);
-                if (batch.matches()) {
-                    lastPlace = Long.parseLong(batch.group(1));
-                    load(batch.group(2), file);
-                } else if (UNFINISHED_SAVE.matcher(name).matches()) {
+            for (Path file : listing.toList()) {
+                if (UNFINISHED_SAVE.matcher(file.getFileName().toString()).matches()) {
                     Files.delete(file);
                 }
             }
@@ -106,7 +101,7 @@ final class Spool<K, V> {
     }
 
     private Path nextFile(String id) {
-        return directory.path().resolve(String.format(Locale.ROOT, "%018d_%s.batch", ++lastPlace, id));
+        return directory.path().resolve(SpoolFiles.nameOf(++lastPlace, id));
     }
 
     void delete(Batch<K, V> batch) throws IOException {

@@ -3,6 +3,8 @@ package dev.upsum.micrometer;
 import static java.util.Objects.requireNonNull;
 
 import dev.upsum.AggregatorStats;
+import dev.upsum.Journal;
+import dev.upsum.JournalHealth;
 import dev.upsum.flush.Flusher;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -15,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * Publishes the health of an aggregator or a flusher: a fixed set of meters, read at each scrape and tagged {@code
+ * Publishes the health of an aggregator, a flusher or a journal: a fixed set of meters, read at each scrape and tagged {@code
  * name}. They keep their source from being garbage-collected until {@link #close()}.
  *
  * <p>Thread-safe.
@@ -100,6 +102,44 @@ public final class HealthMetrics implements MeterBinder, AutoCloseable {
                     "upsum.flusher.pending.keys",
                     "Keys in those batches",
                     () -> flusher.health().pendingKeys());
+        });
+    }
+
+    /**
+     * The meters {@code upsum.journal.*}.
+     *
+     * @param name unique among the journals of a registry
+     */
+    public static HealthMetrics ofJournal(String name, Journal journal) {
+        requireNonNull(journal, "journal");
+        JournalHealth opened = journal.health();
+        return new HealthMetrics(name, meters -> {
+            meters.gauge(
+                    "upsum.journal.disk.bytes",
+                    "Size of the journal's files",
+                    () -> journal.health().bytesOnDisk());
+            meters.millis(
+                    "upsum.journal.last.sync.age",
+                    "Time since a sync last succeeded",
+                    () -> millisSince(journal.health().lastSync()));
+            meters.gauge(
+                    "upsum.journal.failing",
+                    "1 while syncs or checkpoints fail",
+                    () -> journal.health().failure().isPresent() ? 1 : 0);
+            meters.gauge(
+                    "upsum.journal.recovered.from.crash",
+                    "1 if the run before did not close it",
+                    () -> opened.recoveredFromCrash() ? 1 : 0);
+            meters.gauge("upsum.journal.recovered.keys", "Keys put back at the start", opened::recoveredKeys);
+            meters.gauge("upsum.journal.recovered.events", "Events put back at the start", opened::recoveredEvents);
+            meters.gauge(
+                    "upsum.journal.recovered.batches",
+                    "Undelivered batches found at the start",
+                    opened::recoveredBatches);
+            meters.millis(
+                    "upsum.journal.recovery.time",
+                    "Time that opening took",
+                    () -> opened.recoveryTime().toMillis());
         });
     }
 

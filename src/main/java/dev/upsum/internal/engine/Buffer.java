@@ -39,6 +39,9 @@ public interface Buffer {
         action.run();
     }
 
+    /** Sends the owners of lanes back to the way that other threads take. The caller holds the gate. */
+    default void disown() {}
+
     /** Gives back the memory of what has gone quiet. The caller holds the gate, and no shard. */
     default void cool() {}
 

@@ -246,8 +246,10 @@ public final class DirectWriter {
                 }
                 long[] event = object instanceof SpelledEvent spelled ? spelled.words : shard.event(events.words());
                 boolean merges = object instanceof Row;
-                if (!merges) {
+                if (object == null) {
                     events.write(event, 0, whole, value, id, millis, detail);
+                }
+                if (!merges) {
                     noteWrite(shard);
                 }
                 if (!keyed) {

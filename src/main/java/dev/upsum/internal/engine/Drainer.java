@@ -1,6 +1,8 @@
 package dev.upsum.internal.engine;
 
+import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.snapshot.RowCollector;
+import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.Table;
 import java.util.ArrayList;
@@ -44,6 +46,11 @@ public final class Drainer {
             throw new IllegalStateException("this aggregator already has a Flusher or another DrainLease, and two"
                     + " would each get part of its events; close the first, or write to both from one sink");
         }
+        ChangeLog log = store.log;
+        if (log != null) {
+            log.setLeased(lease);
+            retention.keepUndelivered();
+        }
         retention.setLeased(lease);
     }
 
@@ -58,16 +65,35 @@ public final class Drainer {
 
     /** Says that all drains so far are safely stored. */
     public synchronized void delivered() {
+        ChangeLog log = store.log;
+        if (log != null) {
+            log.delivered();
+        }
         retention.delivered();
     }
 
     /** {@code wrap} runs before the cut, and must not read the rows. */
-    synchronized <S> S drain(Function<RowCollector, S> wrap) {
+    @SuppressWarnings("unchecked") // The journal's batches have the aggregator's keys.
+    synchronized <K, S> S drain(KeyType<K> keyType, Function<SnapshotRows<K>, S> wrap) {
         if (retention.isLeased() && !isCalledByLease() && !anyThreadMayDrain) {
             throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
                     + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
         }
+        ChangeLog log = store.log;
+        SnapshotRows<?> waiting = log != null && retention.isLeased() ? log.takeWaiting() : null;
+        if (waiting != null) {
+            return wrap.apply((SnapshotRows<K>) waiting);
+        }
         retention.expire();
+        S taken = take(keyType, wrap, log);
+        if (log != null && !retention.isLeased()) {
+            // With no lease, nobody else will say so.
+            retention.delivered();
+        }
+        return taken;
+    }
+
+    <K, S> S take(KeyType<K> keyType, Function<SnapshotRows<K>, S> wrap, @Nullable ChangeLog log) {
         store.withGate(store.buffer()::cool);
         store.buffer().settle(false);
         long keys = store.undrainedKeys();
@@ -76,21 +102,34 @@ public final class Drainer {
         keysOfLastDrain = keys;
         RowCollector taken = new RowCollector(store.settings.format());
         List<S> result = new ArrayList<>(1);
-        if (store.settings.retains()) {
-            drainRetained(keepsKeys, taken, () -> result.add(wrap.apply(taken)));
+        SnapshotRows<K> rows = taken.toRows(keyType);
+        Runnable wrapping = () -> result.add(wrap.apply(rows));
+        Runnable swap = store.settings.retains()
+                ? handOver(keepsKeys, taken, wrapping)
+                : replacement(keepsKeys, taken, wrapping);
+        Runnable cut = () -> {
+            store.pause(swap);
+            taken.pack();
+        };
+        if (log == null) {
+            cut.run();
         } else {
-            Timeline next = successor(keepsKeys);
-            store.pause(() -> {
-                collect(taken);
-                result.add(wrap.apply(taken));
-                store.replaceTimeline(next);
-            });
+            log.drain(rows, retention.isLeased(), cut);
         }
-        taken.pack();
         if (values.isBounded() && !store.settings.retains()) {
             values.release(taken.exactValues());
         }
         return result.get(0);
+    }
+
+    /** Prepares the step of the pause, which it returns. */
+    private Runnable replacement(boolean keepsKeys, RowCollector taken, Runnable wrap) {
+        Timeline next = successor(keepsKeys);
+        return () -> {
+            collect(taken);
+            wrap.run();
+            store.replaceTimeline(next);
+        };
     }
 
     private Timeline successor(boolean keepsKeys) {
@@ -107,16 +146,15 @@ public final class Drainer {
         } catch (OutOfMemoryError | RuntimeException noRoomOrFromAKey) {
             // The keys can be learnt again, and it is a drain that will free the memory.
         }
-        return new Timeline(
-                store.settings, new Table(store.settings, Table.UNTIMED, Table.UNTIMED, old.untimed.isNarrow()));
+        return store.emptyTimeline();
     }
 
-    private void drainRetained(boolean keepsKeys, RowCollector taken, Runnable wrap) {
+    /** As {@link #replacement}, where rows outlive drains. */
+    private Runnable handOver(boolean keepsKeys, RowCollector taken, Runnable wrap) {
         if (keepsKeys) {
             store.timeline().all().forEach(this::prepareHandOver);
         }
-
-        store.pause(() -> {
+        return () -> {
             collect(taken);
             List<Table> tables = new ArrayList<>();
             List<Segment> changed = new ArrayList<>();
@@ -137,7 +175,7 @@ public final class Drainer {
             for (int i = 0; i < changed.size(); i++) {
                 changed.get(i).handOverUndrained();
             }
-        });
+        };
     }
 
     private void prepareHandOver(Table table) {

@@ -31,15 +31,18 @@ public final class Engine<K, V> {
     public final Retention retention;
     public final Drainer drainer;
 
-    final RowReader reader;
+    public final EventWriter events;
 
-    private final Remover remover;
+    final RowReader reader;
+    final Remover remover;
+
     private final LongAdder skipped = new LongAdder();
 
     public Engine(StateType<V> type, KeyType<K> keyType, Options options, EventWriter events) {
         this.type = type;
         this.keyType = keyType;
         this.options = options;
+        this.events = events;
         this.store = new RowStore(type.format, keyType.hasObject(), options);
         this.values = new ValueBudget(options.maxValues(), type.limitOwners(), options.waysToMakeRoom() + ", ");
         this.retention = new Retention(store, values, options);
@@ -72,6 +75,15 @@ public final class Engine<K, V> {
         return table != null && store.handleOf(table, word, key) != Handles.NONE;
     }
 
+    /** Where a change has just gone. No key may have left since, so an aggregator that folded it is still full. */
+    public Place placeOf(long word, @Nullable Object key, long millis) {
+        if (!store.keys.isFull() || options.rejects() || holds(word, key, millis)) {
+            return Place.KEY;
+        }
+        boolean timed = options.buckets() != null && !type.format.hasLimit() && tableAt(millis) != null;
+        return timed ? Place.OVERFLOW : Place.UNTIMED_OVERFLOW;
+    }
+
     public V read(K key, boolean withRetained) {
         return read(keyType.word(key), keyType.object(key), millisOf(key), withRetained);
     }
@@ -86,7 +98,7 @@ public final class Engine<K, V> {
     /** Takes a key from every bucket. */
     public V remove(long word, @Nullable Object key) {
         retention.expire();
-        Row removed = remover.remove(word, key);
+        Row removed = remover.remove(word, key, store.log);
         values.release(type.format.exactValues(removed.words, 0));
         return type.finish(removed);
     }
@@ -126,12 +138,19 @@ public final class Engine<K, V> {
 
     /** Takes every undrained event. {@code wrap} runs before any is taken, so that it cannot lose them, and must not read the rows. */
     public <S> S drain(Function<SnapshotRows<K>, S> wrap) {
-        return drainer.drain(taken -> wrap.apply(taken.toRows(keyType)));
+        return drainer.drain(keyType, wrap);
     }
 
     /** A refused merge changes nothing. */
     public void merge(SnapshotRows<K> partial) {
-        new Merger<>(this, partial).merge();
+        retention.expire();
+        Merger<K> merger = new Merger<>(this, partial);
+        ChangeLog log = store.log;
+        if (log == null) {
+            merger.merge();
+        } else {
+            log.write(merger);
+        }
     }
 
     /**

@@ -58,6 +58,10 @@ final class KeyBudget {
         return !rejects && live.get() >= max;
     }
 
+    long taken() {
+        return taken.get();
+    }
+
     long room() {
         return max - taken.get();
     }

@@ -6,6 +6,8 @@ import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -15,7 +17,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One merge of a snapshot's rows into an engine. Whatever could refuse it is checked before the first row changes. */
-final class Merger<K> extends ReadAhead {
+final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
     private final Engine<K, ?> engine;
     private final List<K> keys;
     private final List<Row> states;
@@ -28,13 +30,35 @@ final class Merger<K> extends ReadAhead {
 
     private long unspentValues;
 
+    /** For a journal: which keys are in, and then the overflow. */
+    private boolean @Nullable [] made;
+
     /** The keys of a user's aggregate that have no room. They are folded as one state a bucket, since each merge copies the overflow. */
     private final BitSet pooled = new BitSet(0);
 
     private final List<Pool> pools = new ArrayList<>();
 
-    /** A state for the overflow at {@code millis}. Of its events, {@code folded} lose their keys in this merge. */
-    private record Pool(long millis, Row state, long folded) {}
+    /** What goes into the overflow at one time. */
+    private final class Pool {
+        final long millis;
+        final Row state = format.newRow();
+        final IntList members = new IntArrayList();
+
+        /** The events that lose their keys in this merge. */
+        long folded;
+
+        Pool(long millis) {
+            this.millis = millis;
+        }
+
+        Pool add(int i) {
+            Row added = hasKey(i) ? states.get(i) : overflow;
+            format.merge(state, added);
+            members.add(i);
+            folded += hasKey(i) ? added.count() : 0;
+            return this;
+        }
+    }
 
     Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
         super(engine);
@@ -47,8 +71,33 @@ final class Merger<K> extends ReadAhead {
         this.lateBefore = engine.retention.lateBefore();
     }
 
+    @Override
+    public int size() {
+        return keys.size() + 1;
+    }
+
+    @Override
+    public @Nullable Row change(int i) {
+        return hasKey(i) ? states.get(i) : overflow.count() > 0 ? overflow : null;
+    }
+
+    @Override
+    public boolean hasKey(int i) {
+        return i < keys.size();
+    }
+
+    @Override
+    public @Nullable Object key(int i) {
+        return keyType.object(keys.get(i));
+    }
+
+    @Override
+    public void apply(boolean[] marks) {
+        made = marks;
+        merge();
+    }
+
     void merge() {
-        engine.retention.expire();
         if (format.runsUserCode()) {
             engine.store.pause(() -> {
                 poolKeysWithoutRoom();
@@ -70,25 +119,22 @@ final class Merger<K> extends ReadAhead {
         }
         // What was offered before comes before.
         engine.reader.settleAll();
-        pools.add(new Pool(Table.UNTIMED, overflow, 0));
+        pools.add(new Pool(Table.UNTIMED).add(keys.size()));
         mergeChecked();
     }
 
     private void poolKeysWithoutRoom() {
-        Map<Long, Row> byBucket = new LinkedHashMap<>();
+        Map<Long, Pool> byBucket = new LinkedHashMap<>();
         long room = engine.store.keys.room();
         for (int i = 0; room < keys.size() && !engine.options.rejects() && i < keys.size(); i++) {
             if (!holds(keys.get(i)) && !isLate(keys.get(i)) && room-- <= 0) {
                 pooled.set(i);
-                long millis = format.hasLimit() ? Table.UNTIMED : millis(i);
-                format.merge(byBucket.computeIfAbsent(millis, start -> format.newRow()), states.get(i));
+                byBucket.computeIfAbsent(format.hasLimit() ? Table.UNTIMED : millis(i), Pool::new)
+                        .add(i);
             }
         }
-        Row untimed = Objects.requireNonNullElseGet(byBucket.remove(Table.UNTIMED), format::newRow);
-        byBucket.forEach((start, state) -> pools.add(new Pool(start, state, state.count())));
-        long folded = untimed.count();
-        format.merge(untimed, overflow);
-        pools.add(new Pool(Table.UNTIMED, untimed, folded));
+        byBucket.computeIfAbsent(Table.UNTIMED, Pool::new).add(keys.size());
+        pools.addAll(byBucket.values());
     }
 
     /** Runs every combine of the merge on copies, so that a user's function refuses now or not at all. */
@@ -146,12 +192,12 @@ final class Merger<K> extends ReadAhead {
     }
 
     @Override
-    protected long word(int i) {
+    public long word(int i) {
         return keyType.word(keys.get(i));
     }
 
     @Override
-    protected long millis(int i) {
+    public long millis(int i) {
         return engine.millisOf(keys.get(i));
     }
 
@@ -166,6 +212,7 @@ final class Merger<K> extends ReadAhead {
             } else if (engine.writer.write(
                     keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
                 unspentValues -= valuesIn(state);
+                mark(i);
             }
         }
         for (Pool pool : pools) {
@@ -174,7 +221,16 @@ final class Merger<K> extends ReadAhead {
                     engine.store.countFolded(pool.folded);
                 }
                 unspentValues -= valuesIn(pool.state);
+                for (int i = 0; i < pool.members.size(); i++) {
+                    mark(pool.members.getInt(i));
+                }
             }
+        }
+    }
+
+    private void mark(int i) {
+        if (made != null) {
+            made[i] = true;
         }
     }
 }

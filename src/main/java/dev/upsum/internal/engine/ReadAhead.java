@@ -25,10 +25,10 @@ public abstract class ReadAhead {
         this.engine = engine;
     }
 
-    protected abstract long word(int i);
+    public abstract long word(int i);
 
     /** The time that picks the key's bucket. */
-    protected abstract long millis(int i);
+    public abstract long millis(int i);
 
     /** To be called before each key of {@code [from, to)} is visited. */
     protected final void readAhead(int i, int from, int to) {

@@ -20,11 +20,20 @@ final class Remover {
     }
 
     /** Takes a key from every table, or if that fails from none. Returns all its events. */
-    Row remove(long word, @Nullable Object key) {
+    Row remove(long word, @Nullable Object key, @Nullable ChangeLog log) {
         Row all = settings.format().newRow();
         if (!holds(word, key)) {
             return all;
         }
+        if (log == null) {
+            removeInto(all, word, key);
+        } else {
+            log.remove(word, key, () -> removeInto(all, word, key));
+        }
+        return all;
+    }
+
+    private boolean removeInto(Row all, long word, @Nullable Object key) {
         if (store.untimed().isNarrow()) {
             store.pause(() -> removeFrom(store.timeline().all(), word, key, all));
         } else {
@@ -35,7 +44,7 @@ final class Remover {
                 });
             });
         }
-        return all;
+        return all.count() > 0;
     }
 
     /** It holds no writer up, as a removal does. */
@@ -47,17 +56,17 @@ final class Remover {
         return store.timeline().all().stream().anyMatch(table -> store.handleOf(table, word, key) != Handles.NONE);
     }
 
-    private record Place(Table table, int shard, Segment segment, int row) {}
+    private record Found(Table table, int shard, Segment segment, int row) {}
 
     private void removeFrom(List<Table> tables, long word, @Nullable Object key, Row all) {
         long hash = settings.hash(word);
-        List<Place> places = new ArrayList<>();
+        List<Found> places = new ArrayList<>();
         for (Table table : tables) {
             int shard = table.shardOf(hash);
             Segment segment = table.segment(shard);
             int row = segment == null ? Segment.ABSENT : segment.find(hash, word, key);
             if (segment != null && segment.isLive(row)) {
-                places.add(new Place(table, shard, segment, row));
+                places.add(new Found(table, shard, segment, row));
                 settings.format().absorb(all, segment.peek(row));
             }
         }

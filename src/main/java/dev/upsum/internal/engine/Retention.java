@@ -2,6 +2,8 @@ package dev.upsum.internal.engine;
 
 import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.Table;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,11 @@ public final class Retention {
 
     // The rest changes only under the gate.
     private volatile boolean leased;
+
+    /** While there is a lease, and for good once a journal has had one. */
+    private volatile boolean keepsUndelivered;
+
+    private boolean keepsForGood;
 
     /** Drains are numbered. A table's events are delivered once its {@link Table#lastDrain} is. */
     private long drains;
@@ -58,7 +65,15 @@ public final class Retention {
     void setLeased(boolean lease) {
         synchronized (store.gate) {
             leased = lease;
+            keepsUndelivered = lease || keepsForGood;
             delivered();
+        }
+    }
+
+    void keepUndelivered() {
+        synchronized (store.gate) {
+            keepsForGood = true;
+            keepsUndelivered = true;
         }
     }
 
@@ -69,7 +84,8 @@ public final class Retention {
 
     void delivered() {
         synchronized (store.gate) {
-            deliveredDrains = drains;
+            ChangeLog log = store.log;
+            deliveredDrains = log != null && log.hasUndelivered() ? deliveredDrains : drains;
             looked = Long.MIN_VALUE;
             nextLook = NO_HORIZON;
         }
@@ -81,7 +97,7 @@ public final class Retention {
     }
 
     long horizonUnlessLeased() {
-        return leased ? NO_HORIZON : horizon();
+        return keepsUndelivered ? NO_HORIZON : horizon();
     }
 
     /** The horizon for an event now, once what lies behind it has gone. */
@@ -95,7 +111,7 @@ public final class Retention {
         }
         long horizon = now - options.retainMillis();
         expire(horizon);
-        return leased ? NO_HORIZON : horizon;
+        return keepsUndelivered ? NO_HORIZON : horizon;
     }
 
     /** An event before this time is too late now. */
@@ -119,40 +135,56 @@ public final class Retention {
 
     private boolean isDue(long horizon) {
         return store.timeline().earliestEnd() <= horizon
-                && (!leased || (options.retainsDrained() && horizon >= nextLook));
+                && (!keepsUndelivered || (options.retainsDrained() && horizon >= nextLook));
     }
 
     private void expireNow(long horizon, Boundaries boundaries) {
-        store.withGate(() -> {
+        ChangeLog log = store.log;
+        Runnable expiry = () -> store.withGate(() -> {
             if (isDue(horizon)) {
-                store.pause(() -> expireBefore(boundaries.spanOf(horizon)));
+                store.pause(() -> expireBefore(boundaries.spanOf(horizon), log));
             }
         });
+        if (log == null) {
+            expiry.run();
+        } else {
+            log.unlessWriting(expiry);
+        }
     }
 
-    private void expireBefore(Span current) {
+    private void expireBefore(Span current, @Nullable ChangeLog log) {
         Timeline timeline = store.timeline();
-        for (Table table : timeline.startingIn(looked, current.start())) {
-            if (!leased || table.lastDrain <= deliveredDrains) {
-                for (int shard = table.nextShard(-1); shard >= 0; shard = table.nextShard(shard)) {
-                    expire(table, shard);
-                }
-                if (table.isEmpty()) {
-                    timeline.drop(table);
-                }
+        List<Table> due = new ArrayList<>(timeline.startingIn(looked, current.start()));
+        due.removeIf(table -> keepsUndelivered && table.lastDrain > deliveredDrains);
+        if (log != null && !due.isEmpty()) {
+            long[] starts = due.stream().mapToLong(table -> table.start).toArray();
+            if (!log.tryNoteExpiry(starts, keepsUndelivered)) {
+                return;
             }
         }
+        for (Table table : due) {
+            expire(table, keepsUndelivered, expired);
+        }
         timeline.tidy();
-        if (leased) {
+        if (keepsUndelivered) {
             looked = current.start();
             nextLook = current.end();
         }
     }
 
-    /** Under a lease, late events are still accepted, and their rows stay until those too are delivered. */
-    private void expire(Table table, int shard) {
+    /** In a pause. Under a lease, late events are still accepted, and their rows stay until those too are delivered. */
+    void expire(Table table, boolean keepsUndrained, AtomicLong events) {
+        for (int shard = table.nextShard(-1); shard >= 0; shard = table.nextShard(shard)) {
+            events.addAndGet(expire(table, shard, keepsUndrained));
+        }
+        if (table.isEmpty()) {
+            store.timeline().drop(table);
+        }
+    }
+
+    private long expire(Table table, int shard, boolean keepsUndrained) {
         Segment old = Objects.requireNonNull(table.segment(shard));
-        Segment kept = leased && old.drainableCount() > 0 ? table.subset(shard, old::hasUndrained) : null;
+        Segment kept = keepsUndrained && old.drainableCount() > 0 ? table.subset(shard, old::hasUndrained) : null;
         long events = old.events() - (kept == null ? 0 : kept.events());
         long exactValues = values.isBounded() ? old.exactValues() - (kept == null ? 0 : kept.exactValues()) : 0;
         table.replace(shard, kept);
@@ -160,7 +192,7 @@ public final class Retention {
             store.forget(old.live() - (kept == null ? 0 : kept.live()));
             store.forgetUndrained(options.retainsDrained() && kept == null ? old.drainableCount() : 0);
         }
-        expired.addAndGet(events);
         values.release(exactValues);
+        return events;
     }
 }

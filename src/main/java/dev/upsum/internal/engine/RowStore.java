@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An aggregator's tables, and the locks under which they change. Thread-safe.
  *
- * <p><b>Locks</b> are all monitors, taken in this order: the drainer's, the {@link #gate}, lanes, {@link Shard}s by number, the
+ * <p><b>Locks</b> are all monitors, taken in this order: the drainer's, a journal's, the {@link #gate}, lanes, {@link Shard}s by number, the
  * timeline's. A state changes only under its shard, so a reader who holds that sees each event wholly or not at all.
  *
  * <p><b>A pause</b> holds the gate, every lane and every shard, with the lanes emptied. Whatever replaces tables happens in one: a
@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class RowStore {
     /** Held to change which rows or lanes there are. It guards no keys of its own. */
     final Shard gate = new Shard();
+
+    /** Null unless a journal has been opened. */
+    public volatile @Nullable ChangeLog log;
 
     final TableSettings settings;
     final KeyBudget keys;
@@ -132,6 +135,10 @@ public final class RowStore {
                 shards[shard].taken = before;
             }
         }
+    }
+
+    Timeline emptyTimeline() {
+        return new Timeline(settings, new Table(settings, Table.UNTIMED, Table.UNTIMED, timeline.untimed.isNarrow()));
     }
 
     /** In a pause: puts a timeline with no events in place of the one whose rows have been collected. */

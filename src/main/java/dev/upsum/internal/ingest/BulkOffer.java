@@ -1,9 +1,11 @@
 package dev.upsum.internal.ingest;
 
+import dev.upsum.internal.engine.ChangeLog;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.KeyRehearsal;
 import dev.upsum.internal.engine.ReadAhead;
 import dev.upsum.internal.state.Values;
+import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.TableSettings;
 import java.util.HashSet;
 import java.util.Objects;
@@ -22,6 +24,7 @@ final class BulkOffer extends ReadAhead {
     private final int from;
     private final int to;
     private final long millis;
+    private int finite;
     private int valuesSpent;
 
     BulkOffer(
@@ -45,36 +48,41 @@ final class BulkOffer extends ReadAhead {
     }
 
     void run() {
-        int finite = countFinite();
+        finite = countFinite();
         engine.retention.expire();
         if (objectKeys != null && needsRehearsal(objectKeys)) {
             // Compares the keys with those held, and the new ones with each other.
             long unused = countNewKeys();
         }
-        engine.values.reserve(finite);
-        try {
-            if (engine.options.rejects()) {
-                engine.withRoomFor(finite, this::countNewKeys, "batch", this::record);
-            } else {
-                record();
-            }
-        } finally {
-            engine.values.release(finite - valuesSpent);
+        ChangeLog log = engine.store.log;
+        if (log == null) {
+            withRoom(this::record);
+        } else {
+            log.write(new Logged());
         }
         if (finite < to - from) {
             engine.countSkipped(to - from - finite);
         }
     }
 
+    private void withRoom(Runnable recording) {
+        engine.values.reserve(finite);
+        try {
+            engine.withRoomFor(finite, this::countNewKeys, "batch", recording);
+        } finally {
+            engine.values.release(finite - valuesSpent);
+        }
+    }
+
     private int countFinite() {
-        int finite = 0;
+        int count = 0;
         for (int i = from; i < to; i++) {
             if (objectKeys != null && objectKeys[i] == null) {
                 throw new NullPointerException("a key must not be null, but the one at index " + i + " is");
             }
-            finite += summaries.rules.accepts(values[i]) ? 1 : 0;
+            count += summaries.rules.accepts(values[i]) ? 1 : 0;
         }
-        return finite;
+        return count;
     }
 
     private boolean needsRehearsal(Object[] keys) {
@@ -119,12 +127,12 @@ final class BulkOffer extends ReadAhead {
     }
 
     @Override
-    protected long millis(int i) {
+    public long millis(int i) {
         return millis;
     }
 
     @Override
-    protected long word(int i) {
+    public long word(int i) {
         if (objectKeys == null) {
             return longKeys[i];
         }
@@ -134,5 +142,55 @@ final class BulkOffer extends ReadAhead {
 
     private @Nullable Object key(int i) {
         return objectKeys == null ? null : objectKeys[i];
+    }
+
+    /** The batch as a journal sees it. Each event is spelled out once, so that the log and the row get the same time. */
+    private final class Logged implements ChangeLog.Changes {
+        private final int width = summaries.rules.words();
+        private final long[] words = new long[Math.multiplyExact(to - from, width)];
+        private final SpelledEvent event = new SpelledEvent(width, false);
+
+        Logged() {
+            for (int i = 0; i < size(); i++) {
+                double value = Values.normalized(values[from + i]);
+                summaries.rules.write(words, i * width, Values.wholeOf(value), value, 0, millis, 0);
+            }
+        }
+
+        @Override
+        public int size() {
+            return to - from;
+        }
+
+        @Override
+        public @Nullable SpelledEvent change(int i) {
+            System.arraycopy(words, i * width, event.words, SpelledEvent.FROM, width);
+            return Double.isFinite(values[from + i]) ? event : null;
+        }
+
+        @Override
+        public long word(int i) {
+            return BulkOffer.this.word(from + i);
+        }
+
+        @Override
+        public @Nullable Object key(int i) {
+            return BulkOffer.this.key(from + i);
+        }
+
+        @Override
+        public long millis(int i) {
+            return millis;
+        }
+
+        @Override
+        public void apply(boolean[] made) {
+            withRoom(() -> {
+                for (int i = 0; i < made.length; i++) {
+                    made[i] = change(i) != null && summaries.intake.recordWords(word(i), key(i), event, millis, true);
+                    valuesSpent += made[i] ? 1 : 0;
+                }
+            });
+        }
     }
 }

@@ -2,9 +2,11 @@ package dev.upsum.internal.ingest;
 
 import dev.upsum.Aggregate;
 import dev.upsum.internal.aggregates.CustomType;
+import dev.upsum.internal.engine.ChangeLog;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.EventWriter;
 import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.engine.RowStore;
 import dev.upsum.internal.measures.AllOf;
 import dev.upsum.internal.measures.EventSource;
 import dev.upsum.internal.snapshot.KeyType;
@@ -21,6 +23,8 @@ public final class CustomIntake<K, R> {
     public final Engine<K, R> engine;
 
     private final Intake intake;
+    private final RowStore store;
+    private final ChangeLog.Applier applier = this::applyLogged;
 
     /** Null unless it keeps measures. */
     private final @Nullable EventSource measures;
@@ -38,6 +42,7 @@ public final class CustomIntake<K, R> {
         EventWriter events = new EventWriter.None(all == null || runsUserCode ? 0 : all.events.words);
         this.engine = new Engine<>(type, keys, all == null ? options : options.withMaxValues(all.maxValues), events);
         this.intake = new Intake(engine, events);
+        this.store = engine.store;
         this.measures = all == null ? null : all.events;
         this.guard = runsUserCode ? new ReentryGuard() : null;
         this.clock = options.buckets() == null ? null : options.clock();
@@ -50,19 +55,14 @@ public final class CustomIntake<K, R> {
         boolean isNow = millis == SummaryIntake.NOW;
         EventSource source = measures;
         if (source == null) {
-            int seat = Objects.requireNonNull(guard).enter();
-            try {
-                addNow(word, key, value, timeOf(millis), isNow);
-            } finally {
-                guard.seats[seat] = 0;
-            }
+            recordGuarded(word, key, value, timeOf(millis), isNow);
             return;
         }
         SpelledEvent event = source.take();
         try {
             source.spell(value, event);
             long time = timeOf(millis);
-            if (!intake.tryBypass(word, key, event, time, isNow)) {
+            if (store.log != null || !intake.tryBypass(word, key, event, time, isNow)) {
                 recordGuarded(word, key, event, time, isNow);
             }
         } finally {
@@ -74,10 +74,15 @@ public final class CustomIntake<K, R> {
         return clock == null ? 0 : millis == SummaryIntake.NOW ? clock.millis() : millis;
     }
 
-    private void recordGuarded(long word, Object key, SpelledEvent event, long time, boolean isNow) {
+    private void recordGuarded(long word, Object key, Object change, long time, boolean isNow) {
         int seat = guard == null ? 0 : guard.enter();
         try {
-            record(word, key, event, time, isNow);
+            ChangeLog log = store.log;
+            if (log == null) {
+                record(word, key, change, time, isNow);
+            } else {
+                log.offer(word, intake.ownKey(word, key, time, isNow), 0, 0, 0, time, 0, isNow, change, applier);
+            }
         } finally {
             if (guard != null) {
                 guard.seats[seat] = 0;
@@ -85,22 +90,33 @@ public final class CustomIntake<K, R> {
         }
     }
 
-    private void record(long word, Object key, SpelledEvent event, long time, boolean isNow) {
+    private boolean applyLogged(long word, @Nullable Object key, Object change, long time, boolean isNow) {
+        Objects.requireNonNull(key);
+        return (change instanceof SpelledEvent event && intake.tryBypass(word, key, event, time, isNow))
+                || record(word, key, change, time, isNow);
+    }
+
+    private boolean record(long word, Object key, Object change, long time, boolean isNow) {
+        if (measures == null) {
+            return addNow(word, key, change, time, isNow);
+        }
+        SpelledEvent event = (SpelledEvent) change;
         int values = event.exactValues;
         if (values > 0 && !engine.reserveValues(values, time)) {
-            return;
+            return false;
         }
         boolean held = false;
         try {
             held = guard != null
                     ? addNow(word, key, event, time, isNow)
-                    : intake.record(word, key, 0, 0, 0, time, isNow ? Intake.IS_NOW : 0, event);
+                    : intake.recordWords(word, key, event, time, isNow);
         } finally {
             engine.values.release(held ? 0 : values);
         }
         if (event.skipped > 0) {
             engine.countSkipped(event.skipped);
         }
+        return held;
     }
 
     private boolean addNow(long word, Object key, Object value, long time, boolean isNow) {

@@ -79,6 +79,17 @@ final class Intake {
         return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, event);
     }
 
+    /** The table's own object for a hot key, or else the key. The lookups that follow then need not call {@code equals}. */
+    Object ownKey(long word, Object key, long millis, boolean isNow) {
+        Lane lane = Lanes.chosenIn(chosen);
+        return lane == null ? key : lane.ownKey(isTimed ? writer.tableFor(millis, isNow) : null, word, key);
+    }
+
+    /** As {@link #record}, for an event that is spelled out and runs no user code. */
+    boolean recordWords(long word, @Nullable Object key, SpelledEvent event, long millis, boolean isNow) {
+        return record(word, key, 0, 0, 0, millis, isNow ? IS_NOW : 0, event);
+    }
+
     private boolean tryLog(Lane lane, int epoch, Table table, long word, Object key, long whole, double value) {
         long handle = writer.isBusy() ? writer.handleOf(table, word, key) : Handles.NONE;
         return handle != Handles.NONE && lane.tryShare(true, epoch, handle, whole, value);

@@ -8,6 +8,7 @@ import dev.upsum.internal.state.Event;
 import dev.upsum.internal.state.PlainAdd;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.Backoff;
+import dev.upsum.internal.table.Padding;
 import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import java.lang.invoke.MethodHandles;
@@ -295,6 +296,10 @@ public final class Lane extends Padding {
             state = FREE;
             throw noStack;
         }
+    }
+
+    Object ownKey(@Nullable Table bucket, long word, Object key) {
+        return keys == null ? key : keys.ownKey(bucket == null ? 0 : bucket.number, word, key);
     }
 
     /** For the owner: appends values as {@link #tryAppend} does, and returns where it met a full lane or one that is not finite. */

@@ -198,7 +198,7 @@ final class Lanes implements Buffer {
     private boolean claim(Lane from) {
         Thread thread = Thread.currentThread();
         int slot = Lane.slotOf(thread);
-        if (!hasRoomForOwner(slot)) {
+        if (store.log != null || !hasRoomForOwner(slot)) {
             return false;
         }
         store.withGate(() -> {
@@ -344,6 +344,11 @@ final class Lanes implements Buffer {
         } else {
             lanes[next].hold(policy, () -> holdFrom(lanes, next + 1, policy, action));
         }
+    }
+
+    @Override
+    public void disown() {
+        Arrays.fill(owned, null);
     }
 
     @Override

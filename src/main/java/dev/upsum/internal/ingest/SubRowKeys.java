@@ -49,10 +49,21 @@ final class SubRowKeys {
         return Long.rotateRight(((word | (long) table << 32) ^ seed) * 0x9E3779B97F4A7C15L, 15);
     }
 
-    @SuppressWarnings("ReferenceEquality")
     int find(int table, long word, Object key) {
         Index known = visible;
-        int[] slots = known.slots;
+        int row = lookalike(known.slots, table, word);
+        return row != ABSENT && isSame(key, known.keys[row]) ? row : ABSENT;
+    }
+
+    /** The object that it holds for a key, or else the key. */
+    Object ownKey(int table, long word, Object key) {
+        Index known = visible;
+        int row = lookalike(known.slots, table, word);
+        Object held = row == ABSENT ? null : known.keys[row];
+        return held != null && isSame(key, held) ? held : key;
+    }
+
+    private int lookalike(int[] slots, int table, long word) {
         long hash = hash(table, word);
         for (int at = (int) (hash >>> 32); ; at++) {
             int slot = (int) SLOT.getAcquire(slots, at & (slots.length - 1));
@@ -60,15 +71,18 @@ final class SubRowKeys {
                 return ABSENT;
             }
             if (((slot ^ (int) hash) & ~ROW_MASK) == 0) {
-                int row = (slot & ROW_MASK) - 1;
-                Object held = known.keys[row];
-                try {
-                    return key == held || (held != null && key.equals(held)) ? row : ABSENT;
-                } catch (Throwable fromEquals) {
-                    // The table decides: it may never compare these two, and a batch that it passed must not fail.
-                    return ABSENT;
-                }
+                return (slot & ROW_MASK) - 1;
             }
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean isSame(Object key, @Nullable Object held) {
+        try {
+            return key == held || (held != null && key.equals(held));
+        } catch (Throwable fromEquals) {
+            // The table decides: it may never compare these two, and a batch that it passed must not fail.
+            return false;
         }
     }
 

@@ -1,9 +1,12 @@
 package dev.upsum.internal.ingest;
 
+import dev.upsum.internal.engine.ChangeLog;
 import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.RowStore;
 import dev.upsum.internal.engine.ValueBudget;
 import dev.upsum.internal.state.Event;
 import dev.upsum.internal.state.Values;
+import dev.upsum.internal.table.SpelledEvent;
 import java.time.InstantSource;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +25,8 @@ public final class SummaryIntake {
     private final boolean isBare;
 
     private final ValueBudget values;
+    private final RowStore store;
+    private final ChangeLog.Applier applier = this::applyLogged;
 
     /** Null unless it is a time series. */
     private final @Nullable InstantSource clock;
@@ -31,6 +36,7 @@ public final class SummaryIntake {
         this.rules = rules;
         this.intake = new Intake(engine, rules);
         this.values = engine.values;
+        this.store = engine.store;
         this.isBare = rules.words() == Event.VALUE_WORDS;
         this.clock = engine.options.buckets() == null ? null : engine.options.clock();
     }
@@ -76,14 +82,56 @@ public final class SummaryIntake {
             long millis,
             int nanos) {
         long time = millis == NOW ? now() : millis;
-        if (tryShare(word, key, whole, value, time, millis == NOW)) {
-            return;
+        ChangeLog log = store.log;
+        if (log != null) {
+            recordLogged(log, word, key, whole, value, idHash, time, Event.detail(hasId, nanos), millis == NOW);
+        } else if (!tryShare(word, key, whole, value, time, millis == NOW)) {
+            int detail = Event.detail(hasId, nanos) | (millis == NOW && clock != null ? Intake.IS_NOW : 0);
+            recordSlowly(word, key, whole, value, idHash, time, detail, null);
         }
-        int detail = Event.detail(hasId, nanos) | (millis == NOW && clock != null ? Intake.IS_NOW : 0);
-        if (values.isBounded()) {
-            recordExactValue(word, key, whole, value, idHash, time, detail);
-        } else {
-            intake.record(word, key, whole, value, idHash, time, detail, null);
+    }
+
+    private void recordLogged(
+            ChangeLog log,
+            long word,
+            @Nullable Object key,
+            long whole,
+            double value,
+            long idHash,
+            long time,
+            int detail,
+            boolean isNow) {
+        Object own = key == null ? null : intake.ownKey(word, key, time, isNow);
+        log.offer(word, own, whole, value, idHash, time, detail, isNow, null, applier);
+    }
+
+    private boolean applyLogged(long word, @Nullable Object key, Object change, long time, boolean isNow) {
+        SpelledEvent event = (SpelledEvent) change;
+        return (isBare && key != null && intake.tryBypass(word, key, event, time, isNow))
+                || recordSlowly(word, key, 0, 0, 0, time, isNow ? Intake.IS_NOW : 0, event);
+    }
+
+    private boolean recordSlowly(
+            long word,
+            @Nullable Object key,
+            long whole,
+            double value,
+            long idHash,
+            long time,
+            int detail,
+            @Nullable SpelledEvent spelled) {
+        if (!values.isBounded()) {
+            return intake.record(word, key, whole, value, idHash, time, detail, spelled);
+        }
+        if (!engine.reserveValues(1, time)) {
+            return false;
+        }
+        boolean held = false;
+        try {
+            held = intake.record(word, key, whole, value, idHash, time, detail, spelled);
+            return held;
+        } finally {
+            values.release(held ? 0 : 1);
         }
     }
 
@@ -98,19 +146,6 @@ public final class SummaryIntake {
         return clock == null
                 ? intake.tryShare(word, key, whole, value)
                 : intake.tryShare(word, key, whole, value, time, isNow);
-    }
-
-    private void recordExactValue(
-            long word, @Nullable Object key, long whole, double value, long idHash, long time, int detail) {
-        if (!engine.reserveValues(1, time)) {
-            return;
-        }
-        boolean held = false;
-        try {
-            held = intake.record(word, key, whole, value, idHash, time, detail, null);
-        } finally {
-            values.release(held ? 0 : 1);
-        }
     }
 
     /** The time that picks an event's bucket. */

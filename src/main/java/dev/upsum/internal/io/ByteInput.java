@@ -7,7 +7,17 @@ public final class ByteInput {
     private final ByteBuffer buffer;
 
     public ByteInput(byte[] bytes) {
-        buffer = ByteBuffer.wrap(bytes);
+        this(bytes, 0, bytes.length);
+    }
+
+    public ByteInput(byte[] bytes, int from, int length) {
+        buffer = ByteBuffer.wrap(bytes, from, length);
+    }
+
+    /** Goes on with another part of the same array. */
+    public ByteInput moveTo(int from, int to) {
+        buffer.limit(to).position(from);
+        return this;
     }
 
     public static IllegalArgumentException damaged(String cause) {
@@ -17,6 +27,11 @@ public final class ByteInput {
     /** From 0 to 255. */
     public int readByte() {
         return holding(1).get() & 0xFF;
+    }
+
+    /** From 0 to 65,535. */
+    public int readShort() {
+        return holding(Short.BYTES).getChar();
     }
 
     public long readLong() {

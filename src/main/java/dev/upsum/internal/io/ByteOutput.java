@@ -13,6 +13,11 @@ public final class ByteOutput {
         room(1).put((byte) value);
     }
 
+    /** The low 16 bits. */
+    public void writeShort(int value) {
+        room(Short.BYTES).putShort((short) value);
+    }
+
     public void writeLong(long value) {
         room(Long.BYTES).putLong(value);
     }
@@ -70,6 +75,11 @@ public final class ByteOutput {
 
     public void clear() {
         buffer.clear();
+    }
+
+    /** Clears it, but for room at the start that the caller fills later through {@link #array()}. */
+    public void clearTo(int reserved) {
+        buffer.position(reserved);
     }
 
     private ByteBuffer room(int bytes) {

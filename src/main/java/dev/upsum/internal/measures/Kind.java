@@ -52,6 +52,9 @@ public abstract class Kind {
         return label;
     }
 
+    /** Whether its functions could have given these words, which were read from a file. */
+    abstract boolean isEvent(long[] event, int at);
+
     /** Of a row that no longer changes. It may be {@link Results.Deferred}. */
     abstract @Nullable Object result(Row row, Slot slot);
 

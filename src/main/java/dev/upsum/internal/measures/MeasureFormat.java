@@ -4,8 +4,11 @@ import dev.upsum.internal.table.Header;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.SpelledEvent;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 final class MeasureFormat extends RowFormat {
     final MeasureMerger merger;
 
+    /** In the order of an event's words. */
+    private final Slot[] slots;
+
     private final FlatWords flat;
     private final Part[] builtIn;
 
@@ -41,6 +47,7 @@ final class MeasureFormat extends RowFormat {
         super(
                 blank(slots),
                 1 + slots.stream().mapToInt(slot -> slot.kind().refs()).sum() + (keepsBacklog(slots) ? 1 : 0));
+        this.slots = slots.stream().sorted(Comparator.comparingInt(Slot::from)).toArray(Slot[]::new);
         this.flat = new FlatWords(
                 ofShape(slots, Kind.Shape.SUMS)
                         .mapToInt(slot -> slot.kind().words)
@@ -135,6 +142,22 @@ final class MeasureFormat extends RowFormat {
             return words[at] != 0 && flat.tryAdd(words, at, refs, row, event, from);
         }
         return backlog != null && backlog.tryAdd(flat, words, at, refs, row * refCount, event, from);
+    }
+
+    @Override
+    public Map<String, Integer> eventParts() {
+        Map<String, Integer> parts = new LinkedHashMap<>();
+        Arrays.stream(slots).forEach(slot -> parts.put(slot.name(), slot.kind().eventWords()));
+        return parts;
+    }
+
+    @Override
+    public boolean isEvent(long[] event, int from) {
+        boolean valid = true;
+        for (Slot slot : slots) {
+            valid &= slot.kind().isEvent(event, from + slot.from());
+        }
+        return valid;
     }
 
     @Override

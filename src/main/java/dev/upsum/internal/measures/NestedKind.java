@@ -46,6 +46,12 @@ abstract class NestedKind extends Kind {
         return format.refCount;
     }
 
+    /** A user's value is no word, so it is never stored as one. */
+    @Override
+    final boolean isEvent(long[] event, int at) {
+        return event[at] == 0 || (event[at] == 1 && !format.runsUserCode() && format.isEvent(event, at + 1));
+    }
+
     /** The measure's part of the row that starts at {@code at} and {@code ref}. It shares the references. */
     final Row load(long[] words, int at, @Nullable Object[] refs, int ref, Slot slot) {
         Row part = format.newRow();

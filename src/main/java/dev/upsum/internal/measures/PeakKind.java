@@ -31,6 +31,11 @@ public final class PeakKind extends Kind {
     }
 
     @Override
+    boolean isEvent(long[] event, int at) {
+        return event[at] == 1 || (event[at] | event[at + 1]) == 0;
+    }
+
+    @Override
     OptionalLong result(Row row, Slot slot) {
         return row.words[slot.at()] == 0 ? OptionalLong.empty() : OptionalLong.of(row.words[slot.at() + 1] ^ flip);
     }

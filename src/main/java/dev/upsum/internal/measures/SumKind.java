@@ -55,6 +55,20 @@ public final class SumKind extends Kind {
                 name, kind, (event, to, at) -> Decimals.write(value.apply(event), places, to.words, at));
     }
 
+    @Override
+    boolean isEvent(long[] event, int at) {
+        if (places == NOT_DECIMAL) {
+            return least.signum() < 0 || event[at] >>> 1 == 0;
+        }
+        return event[at + 1] == 0
+                || BigInteger.valueOf(event[at + 1])
+                                .shiftLeft(Long.SIZE)
+                                .add(BigInteger.valueOf(event[at]))
+                                .abs()
+                                .compareTo(most)
+                        <= 0;
+    }
+
     private boolean fitsItsFirstWord(Row row, Slot slot) {
         return row.refs[FlatWords.CARRIES] == null && (words == 1 || row.words[slot.at() + 1] == 0);
     }

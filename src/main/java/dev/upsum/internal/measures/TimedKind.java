@@ -60,11 +60,26 @@ public final class TimedKind extends Kind {
         return bits ^ (bits >> 63 >>> 1);
     }
 
+    private double valueAt(long[] words, int at) {
+        return Double.longBitsToDouble(inOrder(words[at + 2] ^ flip));
+    }
+
+    private static boolean isPossible(long second, long nanos, double value) {
+        return second >= Instant.MIN.getEpochSecond()
+                && second <= Instant.MAX.getEpochSecond()
+                && Long.compareUnsigned(nanos, 999_999_999) <= 0
+                && Double.isFinite(value);
+    }
+
+    @Override
+    boolean isEvent(long[] event, int at) {
+        return (event[at] | event[at + 1] | event[at + 2]) == 0
+                || isPossible((event[at] - PRESENT) ^ flip, event[at + 1] ^ flip, valueAt(event, at));
+    }
+
     @Override
     OptionalDouble result(Row row, Slot slot) {
-        return row.words[slot.at()] == 0
-                ? OptionalDouble.empty()
-                : OptionalDouble.of(Double.longBitsToDouble(inOrder(row.words[slot.at() + 2] ^ flip)));
+        return row.words[slot.at()] == 0 ? OptionalDouble.empty() : OptionalDouble.of(valueAt(row.words, slot.at()));
     }
 
     @Override
@@ -81,7 +96,7 @@ public final class TimedKind extends Kind {
         long second = in.readSigned();
         int nanos = in.readAtMost(999_999_999, "the nanoseconds of a second");
         double value = in.readDouble();
-        if (second < Instant.MIN.getEpochSecond() || second > Instant.MAX.getEpochSecond() || !Double.isFinite(value)) {
+        if (!isPossible(second, nanos, value)) {
             throw ByteInput.damaged("no event has the value " + value + " at the second " + second);
         }
         set(row.words, slot.at(), second, nanos, value);

@@ -65,6 +65,13 @@ public final class Event {
         return Values.residual(whole(event, from), value(event, from));
     }
 
+    static boolean isValid(long[] event, int from, int words) {
+        double value = value(event, from);
+        boolean hasValue = whole(event, from) != Values.SEE_DOUBLE
+                || (Double.isFinite(value) && Values.wholeOf(value) == Values.SEE_DOUBLE);
+        return hasValue && (words <= DETAIL || event[from + DETAIL] >>> NANOS_SHIFT < 1_000_000);
+    }
+
     public static boolean has(long[] event, int from, int flag) {
         return (event[from + DETAIL] & flag) != 0;
     }

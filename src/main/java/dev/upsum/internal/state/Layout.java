@@ -5,6 +5,7 @@ import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.RowFormat.Order;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,6 +134,16 @@ public final class Layout extends RowFormat {
     @Override
     public boolean hasSketches() {
         return refCount > 0;
+    }
+
+    @Override
+    public Map<String, Integer> eventParts() {
+        return Map.of("", eventWords);
+    }
+
+    @Override
+    public boolean isEvent(long[] event, int from) {
+        return Event.isValid(event, from, eventWords);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.upsum.internal.table;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +79,16 @@ public abstract class RowFormat {
     /** As the other, for an event. */
     public boolean tryAdd(long[] words, int at, @Nullable Object[] refs, int row, long[] event, int from) {
         return false;
+    }
+
+    /** An event's words in order: the name that each run of them is stored under, and its length. */
+    public Map<String, Integer> eventParts() {
+        return Map.of();
+    }
+
+    /** Whether an offer could have given these words, which were read from a file. */
+    public boolean isEvent(long[] event, int from) {
+        return true;
     }
 
     /** Whether {@link #tryAdd} may leave an event waiting in a row of a table. Merging from the row takes those too. */

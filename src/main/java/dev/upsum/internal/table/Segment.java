@@ -179,19 +179,28 @@ public final class Segment {
      * @param absorbs whether to run no user code, and be free to keep the state
      */
     public void merge(int row, Row state, boolean absorbs) {
+        merge(row, state, absorbs, true);
+    }
+
+    /** For a segment that is thrown away if this fails. It spares a user's aggregate the copy of its state. */
+    public void mergeWithNoUndo(int row, Row state) {
+        merge(row, state, false, !format.runsUserCode());
+    }
+
+    private void merge(int row, Row state, boolean absorbs, boolean guarded) {
         Undrained fresh = undrained;
         int freshRow = fresh == null ? 0 : fresh.rowFor(row, rows);
         // In the shard's own row, so that flushing sub-rows allocates nothing.
         Row all = format.refCount == 0 ? rows.load(row, shard.row(format)) : rows.peek(row);
         Row news = fresh == null ? all : fresh.rows.peek(freshRow);
-        if (format.runsUserCode() && !absorbs) {
+        if (guarded && format.runsUserCode() && !absorbs) {
             // A user's combine may fail half way through the state that it changes.
             all = format.copy(all);
             news = fresh == null ? all : format.copy(news);
         }
         long bytesBefore = sketchBytes(row);
-        Row rest = format.prepareMerge(all, state);
-        Row freshRest = fresh == null ? rest : format.prepareMerge(news, state);
+        Row rest = guarded ? format.prepareMerge(all, state) : state;
+        Row freshRest = fresh == null || !guarded ? rest : format.prepareMerge(news, state);
         merge(all, rest, absorbs);
         if (fresh != null) {
             merge(news, freshRest, absorbs);
@@ -214,6 +223,26 @@ public final class Segment {
         } else {
             format.merge(into, from);
         }
+    }
+
+    /** Makes a state all that the row has, and keeps it. Where rows outlive drains, none of it is undrained. */
+    public void put(int row, Row state) {
+        if (isLive(row)) {
+            remove(row);
+        }
+        rows.put(row, state);
+        setLive(row);
+        sketchBytes += sketchBytes(row);
+    }
+
+    /** Where rows outlive drains: makes a state the undrained part of a live row, and keeps it. */
+    public void putUndrained(int row, Row state) {
+        Undrained fresh = Objects.requireNonNull(undrained);
+        int freshRow = fresh.rowFor(row, rows);
+        long bytesBefore = sketchBytes(row);
+        countUndrained(fresh, fresh.rows.count(freshRow) > 0 ? 0 : 1);
+        fresh.rows.put(freshRow, state);
+        sketchBytes += sketchBytes(row) - bytesBefore;
     }
 
     private void setLive(int row) {
@@ -363,7 +392,7 @@ public final class Segment {
     }
 
     /** An estimate, which needs no lock and visits no row. */
-    long heapBytes() {
+    public long heapBytes() {
         return OBJECT_BYTES
                 + rows.arrayBytes()
                 + index.heapBytes()

@@ -1,8 +1,8 @@
-package dev.upsum.internal.ingest;
+package dev.upsum.internal.table;
 
 /** Comes first in an object, so that the fields which one thread writes share no cache line with those of the object before. */
 @SuppressWarnings("unused")
-abstract class Padding {
+public abstract class Padding {
     private int gap;
     private long p0;
     private long p1;

@@ -1,0 +1,236 @@
+package dev.upsum.internal.engine;
+
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Segment;
+import dev.upsum.internal.table.SpelledEvent;
+import dev.upsum.internal.table.Table;
+import dev.upsum.internal.table.TableSettings;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a journal's changes again in an empty aggregator. Each goes where it went before, so no clock is read and nothing is
+ * folded. It works in one pause, and leaves the aggregator empty if it fails.
+ */
+public final class Restorer {
+    /** The aggregator's limits are lower than those that the journal was written under. */
+    public static final class NoRoom extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        NoRoom(String limit) {
+            super("it holds more than " + limit + " allows; start with a higher limit, and drain before lowering it");
+        }
+    }
+
+    /** A key that may come again, with the row that it last had. */
+    public static final class KeyRow {
+        public final long word;
+        public final @Nullable Object object;
+
+        private @Nullable Table table;
+        private @Nullable Segment segment;
+        private int row;
+        private int moves;
+
+        public KeyRow(long word, @Nullable Object object) {
+            this.word = word;
+            this.object = object;
+        }
+    }
+
+    private final Engine<?, ?> engine;
+    private final RowStore store;
+    private final TableSettings settings;
+
+    // The row that was found last.
+    private Segment segment;
+    private int row;
+
+    /** Counts the changes after which a key may have another row. */
+    private int moves;
+
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
+    private long fetched;
+
+    @SuppressWarnings("NullAway.Init") // Each change begins by finding its row.
+    private Restorer(Engine<?, ?> engine) {
+        this.engine = engine;
+        this.store = engine.store;
+        this.settings = store.settings;
+    }
+
+    /**
+     * Runs the changes, which end with {@link #finish} and {@link #attach}.
+     *
+     * @throws IllegalStateException if the aggregator has events, or a lease
+     */
+    public static void restore(Engine<?, ?> engine, Consumer<Restorer> changes) {
+        synchronized (engine.drainer) {
+            engine.store.pause(() -> new Restorer(engine).run(changes));
+        }
+    }
+
+    private void run(Consumer<Restorer> changes) {
+        if (engine.retention.isLeased()) {
+            throw new IllegalStateException(
+                    "this aggregator has a Flusher or another DrainLease, which would keep no batch in"
+                            + " the journal; open the journal first");
+        }
+        if (!store.timeline().all().stream().allMatch(Table::isEmpty)) {
+            throw new IllegalStateException(
+                    "this aggregator already holds events, which may be the journal's own and would"
+                            + " then be counted twice; open the journal on a new aggregator, and merge these into it if they are not");
+        }
+        boolean done = false;
+        try {
+            changes.accept(this);
+            done = true;
+        } finally {
+            if (!done) {
+                store.forgetUndrained(settings.retains() ? store.undrainedKeys() : 0);
+                store.replaceTimeline(store.emptyTimeline());
+                store.keys.release(store.keys.taken());
+                engine.values.release(engine.values.held());
+            }
+        }
+    }
+
+    /** Fetches the rows that these keys last had. */
+    public void readAhead(KeyRow[] keys, int count) {
+        for (int i = 0; i < count; i++) {
+            Segment last = keys[i].segment;
+            fetched += last != null && keys[i].moves == moves ? last.touch(keys[i].row) : 0;
+        }
+    }
+
+    /** Adds a {@link SpelledEvent}, or merges a {@link Row}. */
+    public void add(Place place, KeyRow key, long millis, Object change) {
+        find(place, key, millis);
+        if (change instanceof SpelledEvent event) {
+            if (!segment.isLive(row) || !segment.tryAdd(row, event.words, SpelledEvent.FROM)) {
+                admit(place);
+                segment.add(row, event.words, SpelledEvent.FROM, event);
+            }
+        } else {
+            admit(place);
+            segment.mergeWithNoUndo(row, (Row) change);
+        }
+    }
+
+    /** Replaces all of a row's state, with none of it undrained where rows outlive drains; or else only that part. */
+    public void put(Place place, KeyRow key, long millis, Row state, boolean isUndrained) {
+        find(place, key, millis);
+        admit(place);
+        if (!isUndrained || !segment.isLive(row)) {
+            segment.put(row, isUndrained ? settings.format().copy(state) : state);
+        }
+        if (isUndrained) {
+            segment.putUndrained(row, state);
+        }
+    }
+
+    private void find(Place place, KeyRow key, long millis) {
+        Table table = place == Place.UNTIMED_OVERFLOW ? store.untimed() : tableAt(millis);
+        if (place != Place.KEY) {
+            segment = table.segmentOrNew(settings.overflowShard());
+            row = segment.size() == 0 ? segment.insert(settings.hash(0), 0, null) : 0;
+        } else if (key.segment != null && key.moves == moves && table.equals(key.table)) {
+            segment = key.segment;
+            row = key.row;
+        } else {
+            findOrInsert(table, key.word, key.object);
+            key.table = table;
+            key.segment = segment;
+            key.row = row;
+            key.moves = moves;
+        }
+    }
+
+    private void findOrInsert(Table table, long word, @Nullable Object key) {
+        long hash = settings.hash(word);
+        segment = table.segmentOrNew(table.shardOf(hash));
+        row = segment.find(hash, word, key);
+        if (row == Segment.ABSENT) {
+            if (table.isNarrow() && segment.size() >= engine.options.tuning().narrowRows()) {
+                moves++;
+                table.spread();
+                segment = table.segmentOrNew(table.shardOf(hash));
+            }
+            row = segment.insert(hash, word, key);
+        }
+    }
+
+    private Table tableAt(long millis) {
+        Table table = engine.tableAt(millis);
+        return table != null
+                ? table
+                : store.timeline()
+                        .open(Objects.requireNonNull(engine.options.buckets()).spanOf(millis));
+    }
+
+    /** Takes room for a row that is about to become live. */
+    private void admit(Place place) {
+        if (place == Place.KEY && !segment.isLive(row)) {
+            if (!store.keys.tryTake()) {
+                throw new NoRoom("maxKeys(" + engine.options.maxKeys() + ")");
+            }
+            store.keys.settle(true);
+        }
+    }
+
+    public void remove(KeyRow key) {
+        moves++;
+        Row unused = engine.remover.remove(key.word, key.object, null);
+    }
+
+    public SnapshotRows<?> drain() {
+        moves++;
+        return engine.drainer.take(engine.keyType, rows -> rows, null);
+    }
+
+    public void expire(long bucketStart, boolean keepsUndrained) {
+        Table table = engine.tableAt(bucketStart);
+        if (table != null && table.start != Table.UNTIMED) {
+            moves++;
+            engine.retention.expire(table, keepsUndrained, new AtomicLong());
+            store.timeline().tidy();
+        }
+    }
+
+    /** Ends the changes, and returns how many events the aggregator holds. */
+    public long finish() {
+        long events = 0;
+        long exactValues = 0;
+        for (Table table : store.timeline().all()) {
+            for (int shard = table.nextShard(-1); shard >= 0; shard = table.nextShard(shard)) {
+                events += table.segmentOrNew(shard).events();
+                exactValues +=
+                        engine.values.isBounded() ? table.segmentOrNew(shard).exactValues() : 0;
+            }
+        }
+        engine.values.release(engine.values.held());
+        if (!engine.values.tryReserve(exactValues)) {
+            throw new NoRoom("exactQuantiles(" + engine.options.maxValues() + ")");
+        }
+        return events;
+    }
+
+    public long keys() {
+        return store.size();
+    }
+
+    /** From now on every change goes through the journal. */
+    public void attach(ChangeLog log, boolean wasLeased) {
+        store.log = log;
+        store.buffer().disown();
+        if (wasLeased) {
+            engine.retention.keepUndelivered();
+        }
+        // Nothing says which buckets the waiting batches came from.
+        long drain = log.hasUndelivered() ? engine.retention.nextDrain() : 0;
+        store.timeline().all().forEach(table -> table.lastDrain = drain);
+    }
+}

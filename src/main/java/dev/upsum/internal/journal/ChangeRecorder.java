@@ -1,0 +1,269 @@
+package dev.upsum.internal.journal;
+
+import dev.upsum.internal.engine.ChangeLog;
+import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.Place;
+import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.RowFormat;
+import dev.upsum.internal.table.SpelledEvent;
+import dev.upsum.internal.table.Table;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Records an aggregator's changes. Each is drafted, given room, made and then committed, with its pen held throughout. So what a
+ * limit or a user's function refuses is never replayed, and no change is made that cannot be recorded. Thread-safe.
+ */
+final class ChangeRecorder implements ChangeLog {
+    private static final long[] NO_WORDS = {};
+    private static final int LEFT_OUT = -1;
+
+    private final Run run;
+    private final Engine<?, ?> engine;
+    private final RowFormat format;
+    private final Pens pens;
+    private final Checkpointer checkpointer;
+    private final boolean runsUserCode;
+
+    ChangeRecorder(Run run) {
+        this.run = run;
+        this.engine = run.engine;
+        this.format = engine.type.format;
+        this.pens = run.pens;
+        this.checkpointer = run.checkpointer;
+        this.runsUserCode = format.runsUserCode();
+    }
+
+    boolean isOpen() {
+        return !run.isClosed;
+    }
+
+    @Override
+    public void offer(
+            long word,
+            @Nullable Object key,
+            long whole,
+            double value,
+            long id,
+            long millis,
+            int detail,
+            boolean isNow,
+            @Nullable Object object,
+            Applier applier) {
+        Row state = runsUserCode ? stateOf(Objects.requireNonNull(object)) : null;
+        engine.retention.expire();
+        checkpointer.advanceIfDue();
+        Pen pen = pens.take(word);
+        try {
+            run.requireOpen();
+            if (object == null) {
+                engine.events.write(pen.event.words, SpelledEvent.FROM, whole, value, id, millis, detail);
+            }
+            Object change = object == null ? pen.event : object;
+            if (state != null || !pen.tryDraftUsual(pens.era(), word, key, millis, (SpelledEvent) change)) {
+                offerUnusual(pen, word, key, millis, isNow, change, state == null ? change : state, applier);
+            } else if (applier.apply(word, key, change, millis, isNow)) {
+                pen.commitUsual(engine.placeOf(word, key, millis));
+            }
+            pen.release();
+        } catch (Throwable e) {
+            pen.holder = Pen.FREE;
+            throw e;
+        }
+    }
+
+    private void offerUnusual(
+            Pen pen,
+            long word,
+            @Nullable Object key,
+            long millis,
+            boolean isNow,
+            Object change,
+            Object stored,
+            Applier applier) {
+        pen.begin(RecordType.CHANGES, pens.era());
+        int tag = pen.writeEntry(word, key, millis, stored);
+        pen.reserve();
+        try {
+            if (applier.apply(word, key, change, millis, isNow)) {
+                pen.setPlace(tag, engine.placeOf(word, key, millis));
+            }
+        } finally {
+            // Even with no place, as it may have numbered its key.
+            pen.commit();
+        }
+    }
+
+    /** A user's aggregate has a codec only for states. */
+    private Row stateOf(Object value) {
+        Row row = format.newRow();
+        long[] event = value instanceof SpelledEvent spelled ? spelled.words : NO_WORDS;
+        @Nullable Object[] prepared = format.prepare(row.words, 0, row.refs, 0, event, SpelledEvent.FROM, value);
+        format.add(row.words, 0, row.refs, 0, event, SpelledEvent.FROM, value, prepared);
+        return row;
+    }
+
+    @Override
+    public void write(Changes changes) {
+        checkpointer.advanceIfDue();
+        if (!pens.takeAnyKeys()) {
+            pens.stop(() -> write(changes, pens.control, pens::endEra));
+            return;
+        }
+        Pen pen = pens.take(0);
+        try {
+            write(changes, pen, pen::commit);
+        } finally {
+            pen.holder = Pen.FREE;
+        }
+    }
+
+    private void write(Changes changes, Pen pen, Runnable commit) {
+        run.requireOpen();
+        int[] tags = draft(changes, pen);
+        boolean[] made = new boolean[tags.length];
+        pen.reserve();
+        try {
+            changes.apply(made);
+        } finally {
+            for (int i = 0; i < tags.length; i++) {
+                if (made[i] && tags[i] != LEFT_OUT) {
+                    pen.setPlace(
+                            tags[i],
+                            changes.hasKey(i)
+                                    ? engine.placeOf(changes.word(i), changes.key(i), changes.millis(i))
+                                    : Place.UNTIMED_OVERFLOW);
+                }
+            }
+            commit.run();
+        }
+        pen.trim();
+    }
+
+    /** Returns where the tag of each change is. */
+    private int[] draft(Changes changes, Pen pen) {
+        int[] tags = new int[changes.size()];
+        ByteOutput out =
+                pen.begin(pen.equals(pens.control) ? RecordType.CHANGES_IN_ERA : RecordType.CHANGES, pens.era());
+        for (int i = 0; i < tags.length; i++) {
+            Object change = changes.change(i);
+            if (change == null) {
+                tags[i] = LEFT_OUT;
+            } else if (!changes.hasKey(i)) {
+                tags[i] = run.entries.write(out, false, 0, null, Table.UNTIMED, change);
+            } else {
+                tags[i] = pen.writeEntry(changes.word(i), changes.key(i), changes.millis(i), change);
+            }
+        }
+        return tags;
+    }
+
+    @Override
+    public void remove(long word, @Nullable Object key, BooleanSupplier removal) {
+        checkpointer.advanceIfDue();
+        pens.stop(() -> {
+            run.requireOpen();
+            run.prepare(RecordType.REMOVE, out -> run.entries.writeKey(out, word, key));
+            if (removal.getAsBoolean()) {
+                pens.endEra();
+            }
+        });
+    }
+
+    @Override
+    public void drain(SnapshotRows<?> taken, boolean byLease, Runnable cut) {
+        checkpointer.advanceIfDue();
+        pens.stop(() -> {
+            run.requireOpen();
+            Outbox.Kept batch = byLease ? run.outbox.add(taken) : null;
+            boolean hasEvents = false;
+            try {
+                run.prepare(batch == null ? RecordType.DRAIN : RecordType.BATCH, out -> {
+                    if (batch != null) {
+                        Run.writeName(batch, out);
+                    }
+                });
+                cut.run();
+                hasEvents = !taken.keys().isEmpty() || taken.overflow().count() > 0;
+                if (hasEvents) {
+                    pens.endEra();
+                    run.syncer.noteDrain(pens.era() - 1);
+                }
+            } finally {
+                if (batch != null) {
+                    run.outbox.settle(batch, hasEvents);
+                }
+            }
+        });
+    }
+
+    @Override
+    public @Nullable SnapshotRows<?> takeWaiting() {
+        run.requireOpen();
+        return run.outbox.takeWaiting();
+    }
+
+    @Override
+    public void unlessWriting(Runnable step) {
+        if (!pens.isWriter()) {
+            pens.stop(step);
+        }
+    }
+
+    @Override
+    public boolean tryNoteExpiry(long[] bucketStarts, boolean keepsUndrained) {
+        try {
+            if (!run.isClosed) {
+                run.note(RecordType.EXPIRE, out -> {
+                    out.writeBoolean(keepsUndrained);
+                    Arrays.stream(bucketStarts).forEach(out::writeLong);
+                });
+            }
+            return true;
+        } catch (UncheckedIOException noRoom) {
+            return false;
+        }
+    }
+
+    @Override
+    public void setLeased(boolean leased) {
+        if (!leased) {
+            run.outbox.endLease();
+            return;
+        }
+        pens.stop(() -> {
+            run.requireOpen();
+            if (!run.wasLeased) {
+                run.note(RecordType.LEASED, out -> {});
+                run.wasLeased = true;
+            }
+        });
+    }
+
+    @Override
+    public void delivered() {
+        run.outbox.idsHandedOver().forEach(this::delivered);
+    }
+
+    void delivered(String id) {
+        pens.stop(() -> {
+            try {
+                if (run.outbox.remove(id) && !run.isClosed) {
+                    run.note(RecordType.DELIVERED, out -> out.writeString(id));
+                }
+            } catch (UncheckedIOException noRoom) {
+                // After a crash it is sent again, under the same id.
+            }
+        });
+    }
+
+    @Override
+    public boolean hasUndelivered() {
+        return !run.outbox.isEmpty();
+    }
+}
