@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.upsum.Aggregator;
+import dev.upsum.Journal;
+import dev.upsum.KeyCodec;
+import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
@@ -16,12 +19,14 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class HealthMetricsTest {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -65,6 +70,35 @@ class HealthMetricsTest {
         seriesHealth.close();
         assertThat(new Scrape(registry).named("series")).isEmpty();
         assertThat(new Scrape(registry).named("longs")).hasSize(6);
+    }
+
+    @Test
+    void aJournalShowsItsSizeItsLastSyncAndWhatItRecovered(@TempDir Path directory) throws IOException {
+        SnapshotCodec<String, Summary> codec = SnapshotCodec.of(KeyCodec.strings());
+        Aggregator<String> before = Aggregator.builder().build();
+        Journal first = Journal.open(before, directory, codec);
+        List.of("a", "b", "a").forEach(before::increment);
+        first.close();
+
+        try (Journal journal = Journal.open(Aggregator.builder().<String>build(), directory, codec)) {
+            HealthMetrics.ofJournal("orders", journal).bindTo(registry);
+            Instant beforeSync = Instant.now();
+            journal.sync();
+            Map<String, Double> meters = new Scrape(registry).named("orders");
+
+            assertThat(meters)
+                    .hasSize(8)
+                    .containsEntry("upsum_journal_disk_bytes", (double)
+                            journal.health().bytesOnDisk())
+                    .containsEntry("upsum_journal_failing", 0.0)
+                    .containsEntry("upsum_journal_recovered_from_crash", 0.0)
+                    .containsEntry("upsum_journal_recovered_keys", 2.0)
+                    .containsEntry("upsum_journal_recovered_events", 3.0)
+                    .containsEntry("upsum_journal_recovered_batches", 0.0)
+                    .containsKey("upsum_journal_recovery_time_seconds");
+            assertThat(meters.get("upsum_journal_last_sync_age_seconds"))
+                    .isBetween(0.0, Duration.between(beforeSync, Instant.now()).toNanos() / 1e9);
+        }
     }
 
     @Test

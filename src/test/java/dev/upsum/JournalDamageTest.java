@@ -1,0 +1,203 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import dev.upsum.internal.journal.OpenJournal;
+import dev.upsum.internal.journal.Salvager;
+import dev.upsum.internal.journal.Sizes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Damage to what was synced is refused, or has no effect. A salvaged journal opens, and makes nothing up. */
+class JournalDamageTest {
+    /** Each event is a number of its own. */
+    private static final Aggregate<Integer, ?, List<Integer>> LIST =
+            Aggregates.list(1000, StateCodec.of(KeyCodec.ints()));
+
+    private static final SnapshotCodec<Integer, List<Integer>> CODEC = SnapshotCodec.of(KeyCodec.ints(), LIST);
+
+    private final SimulatedDisk disk = new SimulatedDisk();
+    private final CustomAggregator<Integer, Integer, List<Integer>> events =
+            Aggregator.builder().buildCustom(LIST);
+    private int lastEvent;
+    private List<Integer> undelivered;
+    private int refusals;
+    private int partlySalvaged;
+
+    private void offer(int count) {
+        for (int i = 0; i < count; i++) {
+            events.offer(++lastEvent % 7, lastEvent);
+        }
+    }
+
+    /** A checkpoint with rows and a batch, and then a log with offers, a delivery and another batch. */
+    private void writeHistory(boolean closes) throws IOException {
+        OpenJournal journal = Journaled.open(events, CODEC, disk, new Sizes(128, 1 << 20, 1, 60, 8));
+        DrainLease<Integer, List<Integer>> lease = DrainLease.acquire(events);
+        offer(10);
+        assertThat(lease.drain().total()).hasSize(10);
+        offer(20);
+        journal.checkpoint();
+        offer(10);
+        lease.delivered();
+        assertThat(lease.drain().total()).hasSize(30);
+        offer(20);
+        journal.sync();
+        if (closes) {
+            journal.close();
+        }
+        undelivered = recover(disk.afterKill());
+        assertThat(undelivered).hasSize(50);
+    }
+
+    private static List<Integer> recover(SimulatedDisk from) throws IOException {
+        CustomAggregator<Integer, Integer, List<Integer>> next =
+                Aggregator.builder().buildCustom(LIST);
+        Journaled.open(next, CODEC, from, Journaled.TINY);
+        DrainLease<Integer, List<Integer>> lease = DrainLease.acquire(next);
+        List<Integer> found = new ArrayList<>();
+        for (List<Integer> batch = lease.drain().total();
+                !batch.isEmpty();
+                batch = lease.drain().total()) {
+            found.addAll(batch);
+        }
+        return found.stream().sorted().toList();
+    }
+
+    private void check(String file, String damage, Consumer<Map<String, byte[]>> change) throws IOException {
+        Map<String, byte[]> files = disk.files();
+        change.accept(files);
+        SimulatedDisk damaged = SimulatedDisk.of(files);
+        try {
+            assertThat(recover(damaged.afterKill())).as(damage).isEqualTo(undelivered);
+            assertThat(Salvager.salvage(damaged)).as(damage).isEmpty();
+        } catch (IOException refused) {
+            refusals++;
+            assertThat(refused).as(damage).hasMessageContaining("disk/" + file);
+            assertThat(Salvager.salvage(damaged)).as(damage).isNotEmpty();
+            assertThat(Salvager.salvage(damaged))
+                    .as("a second salvage, after %s", damage)
+                    .isEmpty();
+            List<Integer> kept = recover(damaged);
+            assertThat(kept).as(damage).doesNotHaveDuplicates().allMatch(event -> event >= 1 && event <= lastEvent);
+            partlySalvaged += kept.size() > 10 ? 1 : 0;
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anyByteMayChange(boolean closes) throws IOException {
+        writeHistory(closes);
+        Random random = new Random(1);
+
+        for (Map.Entry<String, byte[]> file : disk.files().entrySet()) {
+            String name = file.getKey();
+            for (int i = 0; i < file.getValue().length; i += file.getValue()[i] == 0 ? 1 + random.nextInt(16) : 1) {
+                int at = i;
+                check(
+                        name,
+                        "a bit of byte " + at + " of " + name,
+                        files -> files.get(name)[at] ^= (byte) (1 << random.nextInt(8)));
+            }
+        }
+
+        assertThat(partlySalvaged).isGreaterThan(500).isGreaterThan(refusals * 9 / 10);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anyFileMayBeCutShortBlankedOrMissing(boolean closes) throws IOException {
+        writeHistory(closes);
+
+        for (Map.Entry<String, byte[]> file : disk.files().entrySet()) {
+            String name = file.getKey();
+            int length = file.getValue().length;
+            check(name, "no " + name, files -> files.remove(name));
+            for (int i = 0; i < length; i += 1 + length / 100) {
+                int at = i;
+                check(name, name + " cut at " + at, files -> files.put(name, Arrays.copyOf(files.get(name), at)));
+                check(
+                        name,
+                        name + " blank at " + at,
+                        files -> Arrays.fill(files.get(name), at, Math.min(length, at + 64), (byte) 0));
+            }
+        }
+
+        assertThat(refusals).isGreaterThan(300);
+    }
+
+    @Test
+    void aTornRecordThatWasNeverSyncedIsDropped() throws IOException {
+        writeHistory(false);
+        Map<String, byte[]> before = disk.files();
+        offer(1);
+        int tears = 0;
+
+        for (Map.Entry<String, byte[]> file : disk.files().entrySet()) {
+            for (int at = 0; at < file.getValue().length; at++) {
+                Map<String, byte[]> torn = disk.files();
+                byte old = before.containsKey(file.getKey()) ? before.get(file.getKey())[at] : 0;
+                if (old != file.getValue()[at]) {
+                    torn.get(file.getKey())[at] = old;
+                    assertThat(Salvager.salvage(SimulatedDisk.of(torn))).isEmpty();
+                    assertThat(recover(SimulatedDisk.of(torn))).isEqualTo(undelivered);
+                    tears++;
+                }
+            }
+        }
+
+        assertThat(tears).isGreaterThan(8);
+    }
+
+    @Test
+    void anOldCheckpointAmongNewerFilesIsRefused() throws IOException {
+        OpenJournal journal = Journaled.open(events, CODEC, disk, Journaled.TINY);
+        byte[] old = disk.files().get("checkpoint");
+        offer(5);
+        journal.checkpoint();
+        Map<String, byte[]> files = disk.files();
+        files.put("checkpoint", old);
+
+        assertThatIOException()
+                .isThrownBy(() -> recover(SimulatedDisk.of(files)))
+                .withMessageContaining("older than the log");
+    }
+
+    @Test
+    void theReportNamesTheFileAndWhatComesBeforeTheDamageIsKept(@TempDir Path parent) throws IOException {
+        Path directory = parent.resolve("journal");
+        Journal journal = Journal.open(events, directory, CODEC);
+        for (int event = 0; event < 100; event++) {
+            events.offer(1, event);
+        }
+        journal.close();
+        assertThat(Journal.salvage(directory)).hasToString("SalvageReport[nothing was damaged]");
+        Map<String, byte[]> files = Directories.read(directory);
+        files.get("log-1-0")[1000] ^= 1;
+        Directories.write(files, directory);
+        CustomAggregator<Integer, Integer, List<Integer>> next =
+                Aggregator.builder().buildCustom(LIST);
+
+        assertThatIOException()
+                .isThrownBy(() -> Journal.open(next, directory, CODEC))
+                .withMessageContainingAll(directory.resolve("log-1-0").toString(), "salvage");
+        SalvageReport report = Journal.salvage(directory);
+        Journal.open(next, directory, CODEC).close();
+
+        assertThat(report.losses()).singleElement().asString().contains("log-1-0", report.bytesLeftOut() + " bytes");
+        assertThat(next.get(1))
+                .hasSizeBetween(40, 80)
+                .isEqualTo(events.get(1).subList(0, next.get(1).size()));
+    }
+}
