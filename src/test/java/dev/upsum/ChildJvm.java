@@ -25,13 +25,10 @@ public final class ChildJvm {
     /** As {@link #run(int, Class, String...)}, with any options for the JVM. */
     public static String run(List<String> options, Class<?> main, String... arguments)
             throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(options);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
-        command.addAll(List.of(arguments));
         Path log = Files.createTempFile("upsum-child-", ".log");
-        Process child = new ProcessBuilder(command).redirectError(log.toFile()).start();
+        Process child = new ProcessBuilder(command(options, main, arguments))
+                .redirectError(log.toFile())
+                .start();
         try {
             boolean ended = child.waitFor(2, TimeUnit.MINUTES);
 
@@ -43,6 +40,15 @@ public final class ChildJvm {
             child.destroyForcibly();
             Files.delete(log);
         }
+    }
+
+    static List<String> command(List<String> options, Class<?> main, String... arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(options);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        command.addAll(List.of(arguments));
+        return command;
     }
 
     /** For the child: leaves no room for any object for this long, and then lets go. */
