@@ -1,0 +1,92 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import dev.upsum.JournalSamples.Sample;
+import dev.upsum.internal.journal.JournalParts;
+import dev.upsum.internal.journal.Salvager;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class JournalFormatTest {
+    static List<Sample<?, ?, ?>> samples() {
+        return JournalSamples.ALL;
+    }
+
+    @ParameterizedTest
+    @MethodSource("samples")
+    <A extends AnyAggregator<K, V>, K, V> void aJournalOpensAsItsHistoryLeftAnAggregatorWithNone(Sample<A, K, V> sample)
+            throws IOException {
+        for (SimulatedDisk disk : List.of(sample.fixture(), sample.write())) {
+            SettableClock clock = new SettableClock();
+            A expected = sample.build(clock);
+            List<Snapshot<K, V>> batches = sample.history().run(expected, clock, Runnable::run);
+            A recovered = sample.build(new SettableClock());
+
+            assertThat(Salvager.salvage(disk)).isEmpty();
+            assertThat(Journaled.open(recovered, sample.codec(), disk, Journaled.TINY)
+                            .recovered()
+                            .batches())
+                    .isEqualTo(batches.size());
+
+            assertThat(recovered.snapshot()).isEqualTo(expected.snapshot());
+            DrainLease<K, V> lease = DrainLease.acquire(recovered);
+            batches.forEach(batch -> assertThat(lease.drain()).isEqualTo(batch));
+        }
+    }
+
+    @Test
+    void theFixturesHaveEveryTypeOfBlockAndRecord() throws IOException {
+        Set<String> types = new HashSet<>();
+        for (Sample<?, ?, ?> sample : JournalSamples.ALL) {
+            types.addAll(JournalParts.typesIn(sample.fixture()));
+        }
+
+        assertThat(types).containsExactlyInAnyOrderElementsOf(JournalParts.allTypes());
+    }
+
+    @Test
+    void aLaterVersionIsNeitherOpenedNorSalvaged() throws IOException {
+        byte[] parts = JournalParts.of(JournalSamples.ALL.get(0).fixture());
+        parts[4] = 2;
+        SimulatedDisk disk = new SimulatedDisk();
+        JournalParts.write(ByteBuffer.wrap(parts), false, disk);
+
+        assertThatIOException()
+                .isThrownBy(() -> Journaled.open(
+                        Aggregator.builder().buildForLongKeys(),
+                        SnapshotCodec.of(KeyCodec.longs()),
+                        disk,
+                        Journaled.TINY))
+                .withMessageContainingAll("version 2", "upgrade");
+        assertThatIOException().isThrownBy(() -> Salvager.salvage(disk)).withMessageContaining("version 2");
+        assertThat(disk.list()).containsExactly("checkpoint");
+    }
+
+    @Test
+    void mutationsBehindTheChecksumsAreRefusedOrUsable() throws IOException {
+        Random random = new Random(13);
+        int accepted = 0;
+        int tried = 0;
+        for (byte[] seed : JournalFuzzer.seeds()) {
+            assertThat(JournalFuzzer.accepts(seed)).isTrue();
+            for (int round = 0; round < 1000; round++, tried++) {
+                byte[] input = seed.clone();
+                for (int change = 0; change <= round % 3; change++) {
+                    input[random.nextInt(1, input.length)] =
+                            (byte) (random.nextBoolean() ? random.nextInt() : random.nextInt(-1, 3));
+                }
+                accepted += JournalFuzzer.accepts(input) ? 1 : 0;
+            }
+        }
+        assertThat(accepted).isBetween(tried / 50, tried * 2 / 3);
+    }
+}
