@@ -7,10 +7,12 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 
 /**
  * Runs a {@link Workload} for a long time, in cycles of ten seconds: keys multiply, the database crashes and returns, and
@@ -40,9 +42,9 @@ public final class Soak {
             failure.printStackTrace();
             System.exit(1);
         });
-        Path spool = Files.createTempDirectory("upsum-soak-");
+        Path directory = Files.createTempDirectory("upsum-soak-");
         try (ThrowawayPostgres postgres = ThrowawayPostgres.create()) {
-            Workload workload = new Workload(ThrowawayPostgres.dataSource(postgres.url("postgres")), spool);
+            Workload workload = new Workload(ThrowawayPostgres.dataSource(postgres.url("postgres")), directory);
             List<Thread> threads = new ArrayList<>();
             workload.writers().forEach(writer -> threads.add(repeat(writer, 10)));
             threads.add(repeat(workload::readMemory, 100));
@@ -65,8 +67,11 @@ public final class Soak {
                     .as("bytes in use at the end")
                     .isLessThan(heaps.get(1) + ALLOWED_GROWTH_BYTES);
         }
-        Files.delete(spool.resolve("lock"));
-        Files.delete(spool);
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.delete(file);
+            }
+        }
         System.out.println("The totals are exact, and memory is flat.");
     }
 

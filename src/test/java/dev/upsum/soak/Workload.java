@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.upsum.Aggregator;
 import dev.upsum.Bucket;
 import dev.upsum.Distinct;
+import dev.upsum.Journal;
 import dev.upsum.KeyCodec;
 import dev.upsum.LongAggregator;
 import dev.upsum.SnapshotCodec;
@@ -15,6 +16,7 @@ import dev.upsum.flush.Flusher;
 import dev.upsum.postgres.PostgresStore;
 import dev.upsum.postgres.StoreException;
 import dev.upsum.postgres.StoredSeries;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -31,7 +33,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 
-/** What the soak does to three aggregators, with plain counters beside them to say what they must add up to. */
+/** What the soak does to three aggregators, one with a spool and one with a journal, with plain counters beside them to say what they must add up to. */
 final class Workload {
     private static final int WRITERS = 3;
     private static final int BURST = 2_000;
@@ -43,15 +45,17 @@ final class Workload {
     private static final TimeBuckets SECONDS =
             TimeBuckets.of(Duration.ofSeconds(1)).retain(Duration.ofSeconds(2));
 
+    private static final SnapshotCodec<Bucket<String>, Summary> SERIES_CODEC =
+            SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings()));
+
+    /** A log of 16 MB, and a file more while its checkpoint is written. */
+    private static final long MOST_JOURNAL_BYTES = 25 << 20;
+
     private record KeyRange(long first, int size) {}
 
     private final LongAggregator totals = Aggregator.builder().variance().buildForLongKeys();
     // Retention is shorter than an outage, so unflushed buckets have to outlive it.
-    private final TimeSeriesAggregator<String> flushed = Aggregator.builder()
-            .quantiles()
-            .distinct(Distinct.longIds())
-            .retainDrained()
-            .buildTimeSeries(SECONDS);
+    private final TimeSeriesAggregator<String> flushed = newFlushed();
     private final AtomicReference<Instant> stoppedClock = new AtomicReference<>();
     private final TimeSeriesAggregator<String> expiring = Aggregator.builder()
             .clock(() -> Objects.requireNonNullElseGet(stoppedClock.get(), Instant::now))
@@ -66,14 +70,18 @@ final class Workload {
     private final AtomicLong liveTotalsChecked = new AtomicLong();
 
     private final DataSource dataSource;
+    private final Path journalDirectory;
+    private final Journal journal;
     private final PostgresStore<Long> totalsStore;
     private final PostgresStore<Bucket<String>> seriesStore;
     private final Flusher<Long, Summary> totalsFlusher;
     private final Flusher<Bucket<String>, Summary> seriesFlusher;
     private volatile KeyRange keys = new KeyRange(0, 1);
 
-    Workload(DataSource dataSource, Path spool) {
+    Workload(DataSource dataSource, Path directory) throws IOException {
         this.dataSource = dataSource;
+        journalDirectory = directory.resolve("journal");
+        journal = Journal.open(flushed, journalDirectory, SERIES_CODEC, Duration.ofMillis(100));
         totalsStore = PostgresStore.builder(dataSource, "totals", KeyCodec.longs())
                 .createTable()
                 .open(totals);
@@ -84,12 +92,20 @@ final class Workload {
         totalsFlusher = Flusher.builder(totals, totalsStore)
                 .every(second)
                 .backoff(second.dividedBy(10), second)
-                .spoolTo(spool, SnapshotCodec.of(KeyCodec.longs()))
+                .spoolTo(directory.resolve("spool"), SnapshotCodec.of(KeyCodec.longs()))
                 .start();
         seriesFlusher = Flusher.builder(flushed, seriesStore)
                 .every(second)
                 .backoff(second.dividedBy(10), second)
                 .start();
+    }
+
+    private static TimeSeriesAggregator<String> newFlushed() {
+        return Aggregator.builder()
+                .quantiles()
+                .distinct(Distinct.longIds())
+                .retainDrained()
+                .buildTimeSeries(SECONDS);
     }
 
     /** No cycle uses the keys of another, so whatever is kept per key piles up. */
@@ -130,6 +146,8 @@ final class Workload {
 
     void readMemory() {
         mostHotKeys.accumulateAndGet(totals.stats().hotKeys(), Math::max);
+        assertThat(journal.health().failure()).isEmpty();
+        assertThat(journal.health().bytesOnDisk()).as("the journal's bytes").isLessThan(MOST_JOURNAL_BYTES);
         Summary hot = totals.get(HOT_KEY);
         assertThat(hot.sumAsLong()).as("sum of ones").isEqualTo(hot.count());
         for (TimeSeriesAggregator<String> series : List.of(flushed, expiring)) {
@@ -150,9 +168,9 @@ final class Workload {
     }
 
     /** The writers have stopped. */
-    void closeAndCheck() throws SQLException {
+    void closeAndCheck() throws IOException, SQLException {
+        flushSeriesFromItsFiles();
         totalsFlusher.close();
-        seriesFlusher.close();
         assertThat(totalsFlusher.health().failures()).as("failed flushes").isPositive();
         assertThat(liveTotalsChecked).hasPositiveValue();
         assertThat(totalsStore.get(HOT_KEY).count()).isEqualTo(hotDone.get());
@@ -168,6 +186,18 @@ final class Workload {
         assertThat(expiring.snapshot().total().count() + expiring.stats().expired())
                 .as("held plus expired")
                 .isEqualTo(timed);
+    }
+
+    /** The last events reach the table only through the journal. */
+    private void flushSeriesFromItsFiles() throws IOException {
+        burst(new SplittableRandom(WRITERS));
+        journal.close();
+        seriesFlusher.close();
+        TimeSeriesAggregator<String> next = newFlushed();
+        try (Journal reopened = Journal.open(next, journalDirectory, SERIES_CODEC)) {
+            assertThat(reopened.health().recoveredEvents()).isPositive();
+            Flusher.builder(next, seriesStore).start().close();
+        }
     }
 
     private void checkGroups() throws SQLException {
