@@ -69,6 +69,13 @@
       <version>2.2.2</version>
     </dependency>
 
+    <!-- The peer for the journal -->
+    <dependency>
+      <groupId>org.rocksdb</groupId>
+      <artifactId>rocksdbjni</artifactId>
+      <version>11.8.1</version>
+    </dependency>
+
     <!-- PostgreSQL -->
     <dependency>
       <groupId>org.postgresql</groupId>
