@@ -1,6 +1,7 @@
 package dev.upsum.examples.manual;
 
 import dev.upsum.Aggregator;
+import dev.upsum.Journal;
 import dev.upsum.Summary;
 import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.flush.Flusher;
@@ -14,9 +15,11 @@ import java.time.Instant;
 final class MicrometerPage {
     private MicrometerPage() {}
 
-    static void health(MeterRegistry registry, Aggregator<String> latency, Flusher<String, Summary> flusher) {
+    static void health(
+            MeterRegistry registry, Aggregator<String> latency, Flusher<String, Summary> flusher, Journal journal) {
         HealthMetrics.ofAggregator("latency", latency::stats).bindTo(registry);
         HealthMetrics.ofFlusher("latency", flusher).bindTo(registry);
+        HealthMetrics.ofJournal("latency", journal).bindTo(registry);
     }
 
     static void topKeys(MeterRegistry registry, Aggregator<String> latency) {
