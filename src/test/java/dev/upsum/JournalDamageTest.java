@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -135,6 +136,27 @@ class JournalDamageTest {
         }
 
         assertThat(refusals).isGreaterThan(300);
+    }
+
+    @Test
+    void aDrainThatOnlyACheckpointSyncedIsNotUndoneBySalvage() throws IOException {
+        OpenJournal journal = Journaled.open(events, CODEC, disk, new Sizes(128, 1 << 20, 1, 60, 8));
+        DrainLease<Integer, List<Integer>> lease = DrainLease.acquire(events);
+        // Enough keys for several slices.
+        IntStream.range(0, 600).forEach(key -> events.offer(key, ++lastEvent));
+        disk.hook = (call, name) -> {
+            if (call.equals("write")) {
+                disk.hook = (later, other) -> {};
+                assertThat(lease.drain().size()).isEqualTo(600);
+            }
+        };
+        journal.checkpoint();
+        journal.sync();
+        undelivered = recover(disk.afterKill());
+
+        check("log-1-0", "no log", files -> files.keySet().removeIf(name -> name.startsWith("log")));
+
+        assertThat(refusals).isOne();
     }
 
     @Test

@@ -87,7 +87,8 @@ final class Syncer {
         Instant began = Instant.now();
         long drainEra = lastDrainEra;
         long[] positions = positions();
-        if (!closed && !Arrays.equals(positions, synced)) {
+        // A checkpoint may have synced a drain, and salvage must still hear of it.
+        if (!closed && (!Arrays.equals(positions, synced) || drainEra != syncedDrainEra)) {
             sync(synced, positions);
             System.arraycopy(positions, 0, synced, 0, synced.length);
             syncedDrainEra = drainEra;
