@@ -286,18 +286,22 @@ public final class DirectWriter {
         if (row == Segment.ABSENT || !shard.tryTake(segment.touch(row))) {
             return false;
         }
+        boolean added = false;
         try {
             noteWrite(shard);
-            boolean added = table.holds(segment)
+            added = table.holds(segment)
                     && (object instanceof SpelledEvent spelled
                             ? segment.tryAdd(row, spelled.words, SpelledEvent.FROM)
                             : segment.tryAdd(row, whole, Double.doubleToRawLongBits(value)));
             shard.release();
-            return added;
         } catch (Throwable noStackOrHeap) {
             shard.taken = Shard.FREE;
-            throw noStackOrHeap;
+            // If only the release has failed, the event counts and the call must return.
+            if (!added) {
+                throw noStackOrHeap;
+            }
         }
+        return added;
     }
 
     private void noteWrite(Shard shard) {

@@ -259,19 +259,22 @@ public final class Lane extends Padding {
         if (row == SubRowKeys.ABSENT || !STATE.compareAndSet(this, FREE, WRITING)) {
             return false;
         }
+        boolean added = false;
         try {
             int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
             // One branch for the rare cases, since HotSpot compiles the whole offer again whenever another is first
             // taken.
-            boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
+            added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
                     && subRows.tryAddValue(row, bucket, whole, value);
             bypassed += added ? BARE_STRIDE : 0;
             STATE.setRelease(this, FREE);
-            return added;
         } catch (StackOverflowError noStack) {
             state = FREE;
-            throw noStack;
+            if (!added) {
+                throw noStack;
+            }
         }
+        return added;
     }
 
     /** As the other, for an event that is spelled out. One method for both would cost summaries about a tenth of their speed. */
@@ -285,17 +288,20 @@ public final class Lane extends Padding {
         if (row == SubRowKeys.ABSENT || !STATE.compareAndSet(this, FREE, WRITING)) {
             return false;
         }
+        boolean added = false;
         try {
             int lapIsOver = (log.length - 1 - tail - bypassed) >>> 31;
-            boolean added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
+            added = (subRowsTaken | (generation ^ known.generation()) | lapIsOver) == 0
                     && subRows.tryAddEvent(row, bucket, event);
             bypassed += added ? stride : 0;
             STATE.setRelease(this, FREE);
-            return added;
         } catch (StackOverflowError noStack) {
             state = FREE;
-            throw noStack;
+            if (!added) {
+                throw noStack;
+            }
         }
+        return added;
     }
 
     Object ownKey(@Nullable Table bucket, long word, Object key) {
