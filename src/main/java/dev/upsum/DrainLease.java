@@ -54,7 +54,7 @@ public final class DrainLease<K, V> implements AutoCloseable {
                             WARNING,
                             () -> source.getClass().getName()
                                     + " forwards no lease, so if it wraps an aggregator, events there can expire or be drained elsewhere"
-                                    + " before they are flushed; override leaseTargets() to return its delegate's");
+                                    + " before they are flushed, and a journal keeps no batch; override leaseTargets() to return its delegate's");
         }
         return lease;
     }

@@ -29,7 +29,7 @@ public final class Fanout<E> implements Consumer<E> {
      *
      * <p>An aggregator may still refuse a valid event: at {@link WhenFull#REJECT}, at the limit of {@link
      * AggregatorBuilder#exactQuantiles}, or when its {@link Aggregate} throws, as {@link Aggregates#allOf} does for an event that
-     * a measure refuses. Then all other views get the event, and
+     * a measure refuses, or when its {@link Journal} is closed or has no room. Then all other views get the event, and
      * this throws the first refusal with any others suppressed. Offering that event again would count it twice there.
      *
      * @throws NullPointerException if the event, a key, a time or a custom aggregate's value is null

@@ -10,14 +10,12 @@ import dev.upsum.internal.journal.OpenJournal;
 import dev.upsum.internal.journal.PeriodicSync;
 import dev.upsum.internal.journal.Salvager;
 import dev.upsum.internal.journal.Sizes;
-import dev.upsum.internal.journal.SpoolFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +43,8 @@ public final class Journal implements AutoCloseable {
     }
 
     /**
-     * Puts back what the directory's last run held, and records every change from now on. It takes over the batches of a spool in
-     * that directory. It starts no thread. If it throws, the aggregator is unchanged and nothing in the directory is lost.
+     * Puts back what the directory's last run held, and records every change from now on. The batches of a spool in
+     * that directory go to the next flusher. It starts no thread. If it throws, the aggregator is unchanged and nothing in the directory is lost.
      *
      * @param aggregator one that holds no events and has no flusher yet, and to which no thread is offering
      * @param directory one for this aggregator alone; it is created if absent
@@ -61,11 +59,8 @@ public final class Journal implements AutoCloseable {
         JournalForms<K, V> forms = new JournalForms<>(core, requireNonNull(codec, "codec"));
         LockedDirectory locked = lock(directory);
         try {
-            List<SpoolFiles.Spooled> spooled = SpoolFiles.in(locked.path());
-            OpenJournal opened = open(core, forms, new LocalDisk(locked.path()), Sizes.USUAL, forms.load(spooled));
-            // One that cannot be deleted is only sent again, under the same id.
-            spooled.forEach(batch -> batch.file().toFile().delete());
-            JournaledBatches.register(aggregator, opened, locked.path());
+            OpenJournal opened = open(core, forms, new LocalDisk(locked.path()), Sizes.USUAL);
+            JournaledBatches.register(aggregator, opened, locked.path(), codec);
             return new Journal(opened, locked);
         } catch (IOException | RuntimeException | Error e) {
             locked.close();
@@ -91,15 +86,12 @@ public final class Journal implements AutoCloseable {
         return journal;
     }
 
-    static OpenJournal open(
-            Core<?, ?> core, JournalForms<?, ?> forms, Disk disk, Sizes sizes, List<OpenJournal.Adopted> adopted)
-            throws IOException {
+    static OpenJournal open(Core<?, ?> core, JournalForms<?, ?> forms, Disk disk, Sizes sizes) throws IOException {
         return OpenJournal.open(
                 core.engine(),
                 forms,
                 disk,
                 sizes,
-                adopted,
                 step -> core.guarded(() -> {
                     step.run();
                     return step;
@@ -129,7 +121,7 @@ public final class Journal implements AutoCloseable {
     }
 
     /**
-     * Makes a damaged journal open again, by leaving out what cannot be trusted. It prefers losing an event to counting it twice.
+     * Makes a damaged journal open again, by leaving out what cannot be trusted. The report says if events may count twice.
      * It changes nothing if nothing is damaged. The next {@code open} deletes what was left out, so copy the directory first.
      *
      * @throws IOException if there is no such directory, it cannot be written, or a later release wrote it

@@ -4,14 +4,8 @@ import dev.upsum.internal.codec.KeyForm;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.journal.Forms;
-import dev.upsum.internal.journal.OpenJournal;
-import dev.upsum.internal.journal.SpoolFiles;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Function;
 
 /** The parts of a codec, applied to one aggregator. Immutable. */
@@ -47,14 +41,16 @@ final class JournalForms<K, V> implements Forms {
     public Function<ByteInput, Row> readSettings(ByteInput in) {
         SnapshotCodec.Stored<V> stored = codec.readSettings(in);
         if (!type.matches(stored.reader().type())) {
-            throw new IllegalArgumentException("it keeps [" + stored.reader().type().settings + "], and not ["
-                    + type.settings + "]; open it with the settings that wrote it, and drain it before changing them");
+            throw new IllegalArgumentException(
+                    "it keeps [" + stored.reader().type().settings + "], and not [" + type.settings
+                            + "]; open it with the settings that wrote it, or deliver all that it holds and start in a new directory");
         }
         if (!stored.buckets().equals(buckets)
                 && (BucketLabels.parse(buckets).isEmpty()
                         || !BucketLabels.parse(buckets).equals(BucketLabels.parse(stored.buckets())))) {
-            throw new IllegalArgumentException("its buckets are [" + stored.buckets() + "], and not [" + buckets
-                    + "]; open it with the buckets that wrote it, and drain it before changing them");
+            throw new IllegalArgumentException(
+                    "its buckets are [" + stored.buckets() + "], and not [" + buckets
+                            + "]; open it with the buckets that wrote it, or deliver all that it holds and start in a new directory");
         }
         if (in.readBoolean() != core.engine().keyType.hasObject()) {
             throw new IllegalArgumentException(
@@ -66,21 +62,5 @@ final class JournalForms<K, V> implements Forms {
     @Override
     public void writeState(Row state, ByteOutput out) {
         codec.stateForm.write(type, state, out);
-    }
-
-    List<OpenJournal.Adopted> load(List<SpoolFiles.Spooled> spooled) throws IOException {
-        List<OpenJournal.Adopted> batches = new ArrayList<>();
-        for (SpoolFiles.Spooled batch : spooled) {
-            Snapshot<K, V> snapshot = codec.load(batch.file());
-            try {
-                core.requireFits(snapshot);
-            } catch (IllegalArgumentException e) {
-                throw new IllegalArgumentException(
-                        "the spooled batch " + batch.file() + " does not suit this aggregator: " + e.getMessage(), e);
-            }
-            batches.add(new OpenJournal.Adopted(
-                    batch.id(), Files.getLastModifiedTime(batch.file()).toInstant(), snapshot.rows));
-        }
-        return batches;
     }
 }

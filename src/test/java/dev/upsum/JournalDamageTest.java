@@ -160,6 +160,28 @@ class JournalDamageTest {
     }
 
     @Test
+    void whatLostDrainsTookNeedsNoRoomAfterASalvage() throws IOException {
+        AggregatorBuilder small = Aggregator.builder().maxKeys(2, WhenFull.FOLD);
+        CustomAggregator<Integer, Integer, List<Integer>> first = small.buildCustom(LIST);
+        OpenJournal journal = Journaled.open(first, CODEC, disk, Journaled.TINY);
+        for (int key = 0; key < 3; key++) {
+            first.offer(key, key);
+            assertThat(first.drain().size()).isOne();
+        }
+        first.offer(9, 9);
+        journal.close();
+        Map<String, byte[]> files = disk.files();
+        // The second cell begins the control stream.
+        files.get("log-1-0")[Journaled.TINY.cellBytes() + 20] ^= 1;
+        SimulatedDisk damaged = SimulatedDisk.of(files);
+
+        assertThat(Salvager.salvage(damaged)).singleElement().asString().contains("drains");
+        CustomAggregator<Integer, Integer, List<Integer>> next = small.buildCustom(LIST);
+        Journaled.open(next, CODEC, damaged, Journaled.TINY);
+        assertThat(next.snapshot().total()).containsExactly(9);
+    }
+
+    @Test
     void aTornRecordThatWasNeverSyncedIsDropped() throws IOException {
         writeHistory(false);
         Map<String, byte[]> before = disk.files();

@@ -3,11 +3,13 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.internal.journal.OpenJournal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -90,9 +92,52 @@ class JournalDiskTest {
 
         // The next log file takes 2,048 bytes.
         disk.capacity = disk.bytes() + 1000;
-        totals.offer("new", 1);
+        Race.until(() -> totals.get("new").count() > 0, () -> {
+            Throwable unused = catchThrowable(() -> totals.offer("new", 1));
+        });
 
         assertThat(recovered(disk.afterKill())).isEqualTo(totals.snapshot());
+    }
+
+    @Test
+    void aStateThatItsCodecRefusesStopsCheckpointsButNotSyncs() throws IOException {
+        Aggregate<Long, ?, Long> small = new SumAggregate<>(Long::longValue) {
+            @Override
+            public Optional<StateCodec<long[]>> codec() {
+                return Optional.of(StateCodec.of(
+                        "small", state -> new byte[] {oneByte(state[0])}, bytes -> new long[] {bytes[0]}));
+            }
+        };
+        CustomAggregator<String, Long, Long> sums = Aggregator.builder().buildCustom(small);
+        OpenJournal own =
+                Journaled.open(sums, SnapshotCodec.of(KeyCodec.strings(), small), new SimulatedDisk(), Journaled.TINY);
+
+        IntStream.range(0, 200).forEach(i -> sums.offer("big", 100L));
+        own.sync();
+        assertThat(own.failure()).hasMessageContainingAll("big", "no byte");
+
+        sums.remove("big");
+        own.checkpoint();
+        assertThat(own.failure()).isNull();
+    }
+
+    private static byte oneByte(long number) {
+        if (number != (byte) number) {
+            throw new IllegalArgumentException(number + " is no byte");
+        }
+        return (byte) number;
+    }
+
+    @Test
+    void largeBatchesDoNotOutrunTheCheckpoints() {
+        String[] keys = IntStream.range(0, 2000).mapToObj(key -> "k" + key).toArray(String[]::new);
+        totals.offerAll(keys, new double[keys.length], 0, keys.length);
+        long oneBatch = disk.bytes();
+
+        for (int batch = 0; batch < 40; batch++) {
+            totals.offerAll(keys, new double[keys.length], 0, keys.length);
+            assertThat(disk.bytes()).isLessThan(5 * oneBatch);
+        }
     }
 
     @Test

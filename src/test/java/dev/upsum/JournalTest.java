@@ -15,9 +15,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
@@ -42,7 +44,7 @@ class JournalTest {
         directory = parent.resolve("not/yet/there");
     }
 
-    private static Aggregator<String> recovered(Path from) throws IOException {
+    static Aggregator<String> recovered(Path from) throws IOException {
         Aggregator<String> next = Aggregator.builder().build();
         Journal.open(next, from, CODEC).close();
         return next;
@@ -308,6 +310,53 @@ class JournalTest {
                 .withMessageContaining("syncEvery");
     }
 
+    private record Name(String text) {
+        static UnaryOperator<String> rule = UnaryOperator.identity();
+
+        Name {
+            text = rule.apply(text);
+        }
+    }
+
+    private static Journal openNames(Aggregator<Name> names, Path in, UnaryOperator<String> rule) throws IOException {
+        Name.rule = rule;
+        try {
+            return Journal.open(names, in, SnapshotCodec.of(KeyCodec.ofRecord(Name.class)));
+        } finally {
+            Name.rule = UnaryOperator.identity();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void twoStoredKeysThatAreNowEqualAreRefused(boolean inABatch) throws IOException {
+        Aggregator<Name> names = Aggregator.builder().build();
+        Journal journal = openNames(names, directory, text -> text);
+        List.of("acme", "ACME").forEach(text -> names.increment(new Name(text)));
+        if (inABatch) {
+            assertThat(DrainLease.acquire(names).drain().size()).isEqualTo(2);
+        }
+        journal.close();
+        openNames(Aggregator.builder().build(), directory, text -> text).close();
+
+        assertThatIOException()
+                .isThrownBy(
+                        () -> openNames(Aggregator.builder().build(), directory, text -> text.toLowerCase(Locale.ROOT)))
+                .withMessageContainingAll("checkpoint", "acme", "twice");
+    }
+
+    @Test
+    void aKeyThatNoLongerReadsIsBlamedOnItsFile() throws IOException {
+        Aggregator<Name> names = Aggregator.builder().build();
+        Journal journal = openNames(names, directory, text -> text);
+        names.increment(new Name("acme"));
+        journal.close();
+
+        assertThatIOException()
+                .isThrownBy(() -> openNames(Aggregator.builder().build(), directory, text -> text.substring(9)))
+                .withMessageContaining("log-1-0");
+    }
+
     @Test
     void aFileIsNoDirectoryAndOtherFilesAreLeftAlone() throws IOException {
         Path notes = Files.writeString(Files.createDirectories(directory).resolve("log-notes"), "mine");
@@ -317,42 +366,5 @@ class JournalTest {
         writeThreeKeys();
         assertThat(recovered(directory).size()).isEqualTo(3);
         assertThat(notes).hasContent("mine");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1"})
-    void aCallThatOverflowsItsStackIsInNeitherMemoryNorTheFiles(String compiler) throws Exception {
-        assertThat(ChildJvm.run(List.of(compiler), DeepCalls.class, directory.toString()))
-                .isEqualTo("[0, 0] true");
-    }
-
-    static final class DeepCalls {
-        private DeepCalls() {}
-
-        /** Prints how many events memory and the files have beyond those of calls that returned, and whether the key was hot. */
-        public static void main(String[] arguments) throws Exception {
-            Path directory = Path.of(arguments[0]);
-            Aggregator<String> totals = Way.SHARED.on(Aggregator.builder()).build();
-            LaneWatch watch = Inside.watch(totals);
-            Journal journal = Journal.open(totals, directory, CODEC);
-            long offered = 0;
-            for (int round = 0; round < 3; round++) {
-                for (int i = 0; i < 1000; i++, offered++) {
-                    totals.increment("hot");
-                    watch.look();
-                }
-                String fresh = "key" + round;
-                offered += FullStack.attempt(50, () -> totals.offer("hot", 1));
-                offered += FullStack.attempt(50, () -> totals.offer(fresh, 1));
-                totals.offerAll(new String[] {"a"}, new double[] {1}, 0, 1);
-                offered += 1 + FullStack.attempt(5, () -> totals.offerAll(new String[] {"a"}, new double[] {1}, 0, 1));
-                journal.sync();
-                FullStack.attempt(1, journal::sync);
-            }
-            journal.close();
-            long inFiles = recovered(directory).snapshot().total().count();
-            System.out.println(List.of(totals.snapshot().total().count() - offered, inFiles - offered) + " "
-                    + watch.look().contains(LaneWatch.Seen.BYPASS));
-        }
     }
 }

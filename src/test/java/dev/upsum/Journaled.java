@@ -43,7 +43,7 @@ record Journaled<A extends AnyAggregator<K, V>, K, V>(
     static <K, V> OpenJournal open(AnyAggregator<K, V> aggregator, SnapshotCodec<K, V> codec, Disk disk, Sizes sizes)
             throws IOException {
         Core<K, V> core = Core.of(aggregator);
-        return Journal.open(core, new JournalForms<>(core, codec), disk, sizes, List.of());
+        return Journal.open(core, new JournalForms<>(core, codec), disk, sizes);
     }
 
     static List<Journaled<?, ?, ?>> all() {

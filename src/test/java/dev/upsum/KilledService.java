@@ -106,7 +106,7 @@ final class KilledService {
             return;
         }
         Disk disk = watched(Disk.class, new LocalDisk(Files.createDirectories(directory)));
-        JournaledBatches.register(totals, Journaled.open(totals, CODEC, disk, SMALL), directory);
+        JournaledBatches.register(totals, Journaled.open(totals, CODEC, disk, SMALL), directory, CODEC);
         while (moment == Moment.RECOVERY) {
             pass(moment);
         }

@@ -132,7 +132,7 @@ class PowerCutTest {
         }
 
         private static JournaledBatches batchesOf(Object aggregator, OpenJournal journal) {
-            JournaledBatches.register(aggregator, journal, Path.of(""));
+            JournaledBatches.register(aggregator, journal, Path.of(""), CODEC);
             JournaledBatches batches = JournaledBatches.of(aggregator);
             JournaledBatches.unregister(journal);
             return batches;

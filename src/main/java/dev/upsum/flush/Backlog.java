@@ -203,7 +203,7 @@ final class Backlog<K, V> {
         try {
             Spool<K, V> files = spool;
             if (files == null) {
-                return journal == null ? pending() : List.of();
+                return pending();
             }
             // From here on the files are the next flusher's, even if our sink returns after all.
             spool = null;

@@ -149,11 +149,15 @@ public final class FlusherBuilder<K, V> {
         return journals.isEmpty() ? null : journals.get(0);
     }
 
-    /** A journal in the spool's directory has taken its batches over. */
+    @SuppressWarnings("unchecked") // A codec refuses the batches of other keys and states.
     private @Nullable Spool<K, V> openSpool(@Nullable JournaledBatches journal) {
-        boolean isNeeded =
-                spoolDirectory != null && spoolCodec != null && (journal == null || !journal.isIn(spoolDirectory));
-        return isNeeded ? Spool.open(requireNonNull(spoolDirectory), requireNonNull(spoolCodec)) : null;
+        if (journal == null) {
+            return spoolDirectory == null ? null : Spool.open(spoolDirectory, requireNonNull(spoolCodec));
+        }
+        return Spool.leftIn(
+                journal.directory,
+                spoolDirectory == null || journal.isIn(spoolDirectory) ? null : spoolDirectory,
+                spoolCodec != null ? spoolCodec : (SnapshotCodec<K, V>) journal.codec);
     }
 
     private void requireReplayable(Batch<K, V> spooled) {

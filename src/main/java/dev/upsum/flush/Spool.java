@@ -2,7 +2,6 @@ package dev.upsum.flush;
 
 import dev.upsum.SnapshotCodec;
 import dev.upsum.internal.journal.LockedDirectory;
-import dev.upsum.internal.journal.SpoolFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -11,18 +10,26 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A locked directory with one {@linkplain SpoolFiles file} for each undelivered batch. The caller makes one call at a time.
+ * A locked directory with one file for each undelivered batch, named {@code <place in line>_<batch id>.batch}. The
+ * caller makes one call at a time.
  */
 final class Spool<K, V> {
+    private static final Pattern BATCH_FILE = Pattern.compile("(\\d{18})_([-0-9a-f]{36}_\\d{1,18})\\.batch");
     private static final Pattern UNFINISHED_SAVE = Pattern.compile("\\.upsum-[-0-9a-f]{36}\\.tmp");
 
-    private final LockedDirectory directory;
+    /** Null if it only has the batches in a journal's directory, which the journal has locked. */
+    private final @Nullable LockedDirectory directory;
+
     private final SnapshotCodec<K, V> codec;
     private final Map<String, Path> files = new HashMap<>();
     private final Set<String> saved = new HashSet<>();
@@ -30,7 +37,7 @@ final class Spool<K, V> {
 
     private long lastPlace;
 
-    private Spool(LockedDirectory directory, SnapshotCodec<K, V> codec) {
+    private Spool(@Nullable LockedDirectory directory, SnapshotCodec<K, V> codec) {
         this.directory = directory;
         this.codec = codec;
     }
@@ -42,7 +49,8 @@ final class Spool<K, V> {
                             + " is in use by another flusher; give each flusher a directory of its own"));
             Spool<K, V> spool = new Spool<>(locked, codec);
             try {
-                spool.recover();
+
+                spool.recover(locked.path());
             } catch (IOException | RuntimeException | Error e) {
                 spool.close();
                 throw e;
@@ -53,14 +61,31 @@ final class Spool<K, V> {
         }
     }
 
-    private void recover() throws IOException {
-        for (SpoolFiles.Spooled batch : SpoolFiles.in(directory.path())) {
-            lastPlace = batch.place();
-            load(batch.id(), batch.file());
+    /** The batches that a spool left where a journal now is, with those of the other spool, if there is one. Nothing is saved in it. */
+    static <K, V> Spool<K, V> leftIn(Path journal, @Nullable Path other, SnapshotCodec<K, V> codec) {
+        Spool<K, V> spool = other == null ? new Spool<>(null, codec) : open(other, codec);
+        try {
+            try {
+                spool.recover(journal);
+            } catch (IOException | RuntimeException | Error e) {
+                spool.close();
+                throw e;
+            }
+            return spool;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot look for spooled batches in " + journal + ": " + e, e);
         }
-        try (Stream<Path> listing = Files.list(directory.path())) {
-            for (Path file : listing.toList()) {
-                if (UNFINISHED_SAVE.matcher(file.getFileName().toString()).matches()) {
+    }
+
+    private void recover(Path from) throws IOException {
+        try (Stream<Path> listing = Files.list(from)) {
+            for (Path file : listing.sorted().toList()) {
+                String name = file.getFileName().toString();
+                Matcher batch = BATCH_FILE.matcher(name);
+                if (batch.matches()) {
+                    lastPlace = Long.parseLong(batch.group(1));
+                    load(batch.group(2), file);
+                } else if (UNFINISHED_SAVE.matcher(name).matches()) {
                     Files.delete(file);
                 }
             }
@@ -101,7 +126,9 @@ final class Spool<K, V> {
     }
 
     private Path nextFile(String id) {
-        return directory.path().resolve(SpoolFiles.nameOf(++lastPlace, id));
+        return Objects.requireNonNull(directory)
+                .path()
+                .resolve(String.format(Locale.ROOT, "%018d_%s.batch", ++lastPlace, id));
     }
 
     void delete(Batch<K, V> batch) throws IOException {
@@ -113,6 +140,8 @@ final class Spool<K, V> {
     }
 
     void close() throws IOException {
-        directory.close();
+        if (directory != null) {
+            directory.close();
+        }
     }
 }

@@ -215,6 +215,22 @@ class JournaledFlusherTest {
     }
 
     @Test
+    void aSpooledBatchHasPassedTheWrapperAndNeedsNoSpoolTo() throws IOException {
+        Aggregator<String> old = Aggregator.builder().build();
+        sink.failing = true;
+        old.offer("a", 1);
+        flusher(renaming(old), sink).spoolTo(directory, CODEC).start().close();
+        sink.failing = false;
+
+        flusher(renaming(open(directory)), sink).start().close();
+
+        assertThat(sink.accepted)
+                .singleElement()
+                .satisfies(batch -> assertThat(batch.snapshot().asMap()).containsOnlyKeys("a!"));
+        assertThat(directory).isDirectoryNotContaining("glob:**.batch");
+    }
+
+    @Test
     void aBatchThatAWrapperDropsByThrowingComesAgain() throws IOException {
         Aggregator<String> totals = open(directory);
         AtomicLong drains = new AtomicLong();

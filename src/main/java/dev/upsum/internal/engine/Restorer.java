@@ -6,7 +6,9 @@ import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
+import java.util.HashSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +23,8 @@ public final class Restorer {
         private static final long serialVersionUID = 1;
 
         NoRoom(String limit) {
-            super("it holds more than " + limit + " allows; start with a higher limit, and drain before lowering it");
+            super("it has held more than " + limit
+                    + " allows; with the old limit, drain it, and then open and close it once more");
         }
     }
 
@@ -51,6 +54,12 @@ public final class Restorer {
 
     /** Counts the changes after which a key may have another row. */
     private int moves;
+
+    private record Name(
+            long bucketStart, long word, @Nullable Object key) {}
+
+    /** Until the checkpoint's rows are in: those that only the log has given. Only these may be replaced. */
+    private @Nullable Set<Name> fromTheLog = new HashSet<>();
 
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
     private long fetched;
@@ -109,6 +118,9 @@ public final class Restorer {
     /** Adds a {@link SpelledEvent}, or merges a {@link Row}. */
     public void add(Place place, KeyRow key, long millis, Object change) {
         find(place, key, millis);
+        if (fromTheLog != null && place == Place.KEY && !segment.isLive(row)) {
+            fromTheLog.add(nameOf(key));
+        }
         if (change instanceof SpelledEvent event) {
             if (!segment.isLive(row) || !segment.tryAdd(row, event.words, SpelledEvent.FROM)) {
                 admit(place);
@@ -123,6 +135,12 @@ public final class Restorer {
     /** Replaces all of a row's state, with none of it undrained where rows outlive drains; or else only that part. */
     public void put(Place place, KeyRow key, long millis, Row state, boolean isUndrained) {
         find(place, key, millis);
+        if (place == Place.KEY
+                && !isUndrained
+                && segment.isLive(row)
+                && (fromTheLog == null || !fromTheLog.remove(nameOf(key)))) {
+            throw twice(key.object == null ? key.word : key.object);
+        }
         admit(place);
         if (!isUndrained || !segment.isLive(row)) {
             segment.put(row, isUndrained ? settings.format().copy(state) : state);
@@ -130,6 +148,20 @@ public final class Restorer {
         if (isUndrained) {
             segment.putUndrained(row, state);
         }
+    }
+
+    /** Follows the last {@link #put}. */
+    public void endRows() {
+        fromTheLog = null;
+    }
+
+    private static Name nameOf(KeyRow found) {
+        return new Name(Objects.requireNonNull(found.table).start, found.word, found.object);
+    }
+
+    public static IllegalArgumentException twice(Object key) {
+        return new IllegalArgumentException("it has the key " + key + " twice, as two keys that differed are now equal;"
+                + " open it with the key class that wrote it, and deliver or remove those keys first");
     }
 
     private void find(Place place, KeyRow key, long millis) {

@@ -5,6 +5,7 @@ import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Place;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.SpelledEvent;
@@ -59,6 +60,7 @@ final class ChangeRecorder implements ChangeLog {
         engine.retention.expire();
         checkpointer.advanceIfDue();
         Pen pen = pens.take(word);
+        boolean done = false;
         try {
             run.requireOpen();
             if (object == null) {
@@ -67,13 +69,37 @@ final class ChangeRecorder implements ChangeLog {
             Object change = object == null ? pen.event : object;
             if (state != null || !pen.tryDraftUsual(pens.era(), word, key, millis, (SpelledEvent) change)) {
                 offerUnusual(pen, word, key, millis, isNow, change, state == null ? change : state, applier);
-            } else if (applier.apply(word, key, change, millis, isNow)) {
-                pen.commitUsual(engine.placeOf(word, key, millis));
+            } else {
+                offerUsual(pen, word, key, millis, isNow, change, applier);
             }
+            done = true;
             pen.release();
         } catch (Throwable e) {
             pen.holder = Pen.FREE;
-            throw e;
+            if (!done) {
+                throw e;
+            }
+        }
+    }
+
+    /**
+     * It has no time for a check of {@link Headroom}. So what follows the change is first rehearsed, from the same call sites and thus in
+     * the same compiled code, and a stack that is too full overflows before the change.
+     */
+    private void offerUsual(
+            Pen pen, long word, @Nullable Object key, long millis, boolean isNow, Object change, Applier applier) {
+        Place staged = Place.NOWHERE;
+        int checksum = 0;
+        for (int made = 0; ; made++) {
+            Place place = engine.placeOf(word, key, millis);
+            if (place != staged) {
+                checksum = pen.stageUsual(place);
+                staged = place;
+            }
+            pen.finishUsual(checksum, made);
+            if (made == 1 || !applier.apply(word, key, change, millis, isNow)) {
+                return;
+            }
         }
     }
 
@@ -86,6 +112,7 @@ final class ChangeRecorder implements ChangeLog {
             Object change,
             Object stored,
             Applier applier) {
+        Headroom.forEvent();
         pen.begin(RecordType.CHANGES, pens.era());
         int tag = pen.writeEntry(word, key, millis, stored);
         pen.reserve();
@@ -125,6 +152,7 @@ final class ChangeRecorder implements ChangeLog {
 
     private void write(Changes changes, Pen pen, Runnable commit) {
         run.requireOpen();
+        Headroom.forBatch();
         int[] tags = draft(changes, pen);
         boolean[] made = new boolean[tags.length];
         pen.reserve();

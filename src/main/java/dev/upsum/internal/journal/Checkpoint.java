@@ -154,7 +154,13 @@ final class Checkpoint {
             block = blocks.begin(type);
             lead.accept(block);
         }
-        EntryWriter.setPlace(block, run.entries.write(block, place == Place.KEY, word, key, millis, state), place);
+        try {
+            EntryWriter.setPlace(block, run.entries.write(block, place == Place.KEY, word, key, millis, state), place);
+        } catch (RuntimeException fromACodec) {
+            String owner = place == Place.KEY ? "the key " + (key == null ? word : key) : "the overflow";
+            throw new IllegalArgumentException(
+                    "the codec cannot store the state of " + owner + ": " + fromACodec.getMessage(), fromACodec);
+        }
         if (block.size() >= run.sizes.blockBytes()) {
             endBlock();
         }

@@ -18,6 +18,8 @@ final class Checkpointer {
     /** Writers wait for the checkpoint once the log is this many times too long. */
     private static final int OVERDUE = 3;
 
+    private static final int PAUSE_PER_TRY = 10;
+
     private static final AtomicIntegerFieldUpdater<Checkpointer> BUSY =
             AtomicIntegerFieldUpdater.newUpdater(Checkpointer.class, "busy");
 
@@ -41,6 +43,8 @@ final class Checkpointer {
     // Guarded by this.
     private @Nullable Checkpoint draft;
     private long drafts;
+    private long logBytesAtLastSlice;
+    private long nextTryNanos = System.nanoTime();
     private boolean closed;
 
     Checkpointer(Run run) {
@@ -90,15 +94,36 @@ final class Checkpointer {
         boolean wasFailing = lastFailure != null;
         try {
             if (!closed && lacksRoom) {
-                // It may fit where the next log file does not, and then frees the whole log.
-                writeNow();
+                tryToFreeTheLog();
             } else if (!closed && run.files.bytesTaken() >= dueAtBytes) {
-                boolean unused = step();
+                catchUp();
             }
         } catch (IOException | RuntimeException e) {
             if (!wasFailing) {
                 System.getLogger("dev.upsum.Journal")
                         .log(WARNING, "Cannot write a checkpoint, so the log of " + run.disk.pathOf("") + " grows", e);
+            }
+        }
+    }
+
+    /** One slice for each cell since the last, as a large batch takes many. */
+    private void catchUp() throws IOException {
+        long logBytes = run.files.bytesTaken();
+        long slices = (logBytes - Math.max(dueAtBytes, logBytesAtLastSlice)) / run.sizes.cellBytes();
+        logBytesAtLastSlice = logBytes;
+        while (!step() && slices > 1) {
+            slices--;
+        }
+    }
+
+    /** A checkpoint may fit where the next log file does not. Tries are spaced out, so that most refusals are quick. */
+    private void tryToFreeTheLog() throws IOException {
+        long began = System.nanoTime();
+        if (began - nextTryNanos >= 0) {
+            try {
+                writeNow();
+            } finally {
+                nextTryNanos = began + PAUSE_PER_TRY * (System.nanoTime() - began);
             }
         }
     }
@@ -147,6 +172,7 @@ final class Checkpointer {
         draftBytes = 0;
         lastFailure = null;
         lacksRoom = false;
+        logBytesAtLastSlice = 0;
         checkpointBytes = complete.bytes();
         dueAtBytes = due;
     }
@@ -157,8 +183,8 @@ final class Checkpointer {
         draftBytes = 0;
         lastFailure = cause;
         dueAtBytes = Math.max(dueAtBytes, run.files.bytesTaken() + run.files.bytesTaken() / 4);
-        // With no room or no memory the log is still sound, and syncs must go on.
-        if (!(cause instanceof Error) && !lacksRoom && !run.disk.isFull()) {
+        // With no room, no memory or a codec that throws, the log is still sound, and syncs must go on.
+        if (cause instanceof IOException && !lacksRoom && !run.disk.isFull()) {
             run.syncer.markBroken(cause);
         }
         if (failed != null) {

@@ -31,13 +31,15 @@ final class Checks {
 
     /** Completes the frame of the body that ends at {@code end}. */
     static void seal(byte[] bytes, int end, long place) {
-        seal(bytes, 0, end, place);
+        int unused = seal(bytes, 0, end, place);
     }
 
-    /** As the other, where the array has {@code padding} more bytes at its start. */
-    static void seal(byte[] bytes, int padding, int end, long place) {
+    /** As the other, where the array has {@code padding} more bytes at its start. Returns the checksum. */
+    static int seal(byte[] bytes, int padding, int end, long place) {
         INT.set(bytes, padding + LENGTH, end - padding - BODY);
-        INT.set(bytes, padding + FRAME, checksum(bytes, padding, end, place));
+        int checksum = checksum(bytes, padding, end, place);
+        INT.set(bytes, padding + FRAME, checksum);
+        return checksum;
     }
 
     /** What the frame says, unchecked. */

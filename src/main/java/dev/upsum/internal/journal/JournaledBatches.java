@@ -17,16 +17,22 @@ public final class JournaledBatches {
     /** What a drain gave: its id, and when it was drained if that was before this flusher started. */
     public record Name(String id, @Nullable Instant replayOf) {}
 
-    private final OpenJournal journal;
-    private final Path directory;
+    /** It may have been a spool's, and still hold its batches. */
+    public final Path directory;
 
-    private JournaledBatches(OpenJournal journal, Path directory) {
+    /** The journal's {@code SnapshotCodec}, a type that this package may not name. */
+    public final Object codec;
+
+    private final OpenJournal journal;
+
+    private JournaledBatches(OpenJournal journal, Path directory, Object codec) {
         this.journal = journal;
         this.directory = directory;
+        this.codec = codec;
     }
 
-    public static void register(Object aggregator, OpenJournal journal, Path directory) {
-        OPEN.put(aggregator, new JournaledBatches(journal, directory));
+    public static void register(Object aggregator, OpenJournal journal, Path directory, Object codec) {
+        OPEN.put(aggregator, new JournaledBatches(journal, directory, codec));
     }
 
     public static void unregister(OpenJournal journal) {

@@ -125,24 +125,26 @@ final class LogStream extends Padding {
         return length <= room;
     }
 
-    /** Appends a {@linkplain Checks frame} whose body ends at {@code end}, from an array with so much padding. */
-    void append(byte[] frame, int padding, int end) {
-        long at = (long) POSITION.get(this);
-        Checks.seal(frame, padding, end, Checks.placeOf(salt, number, at));
-        int from = padding + Checks.FRAME;
-        int length = end - from;
-        if (length > room) {
-            appendAcrossCells(frame, from, end);
-            return;
-        }
-        bytes.put(cellEnd - (int) room, frame, from, length);
-        POSITION.setRelease(this, at + length);
+    /** Writes a {@linkplain Checks frame} that {@linkplain #hasRoom has room}, but for its checksum, which it returns. */
+    int stage(byte[] frame, int padding, int end) {
+        int checksum = Checks.seal(frame, padding, end, Checks.placeOf(salt, number, (long) POSITION.get(this)));
+        int from = padding + Checks.FRAME + Integer.BYTES;
+        bytes.put(cellEnd - (int) room + Integer.BYTES, frame, from, end - from);
+        return checksum;
+    }
+
+    /** Writes the checksum of the staged frame, and moves on by so many bytes. */
+    void finish(int checksum, int length) {
+        bytes.putInt(cellEnd - (int) room, checksum);
+        POSITION.setRelease(this, (long) POSITION.get(this) + length);
         room -= length;
     }
 
-    private void appendAcrossCells(byte[] frame, int first, int end) {
-        long after = position + end - first;
-        for (int from = first; from < end; ) {
+    /** Appends a frame whose room is {@linkplain #reserve reserved}, and whose body ends at {@code end}. */
+    void append(byte[] frame, int end) {
+        Checks.seal(frame, end, Checks.placeOf(salt, number, position));
+        long after = position + end - Checks.FRAME;
+        for (int from = Checks.FRAME; from < end; ) {
             if (room == 0) {
                 enterNextCell();
             }
@@ -151,7 +153,7 @@ final class LogStream extends Padding {
             from += length;
             room -= length;
         }
-        position = after;
+        POSITION.setRelease(this, after);
     }
 
     private void enterNextCell() {

@@ -2,12 +2,10 @@ package dev.upsum.internal.journal;
 
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Restorer;
-import dev.upsum.internal.snapshot.SnapshotRows;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class OpenJournal {
     /** What {@code open} found. */
     public record Recovered(boolean wasClosed, long keys, long events, int batches, Duration took) {}
-
-    /** A batch from elsewhere, which the journal is to take over. */
-    public record Adopted(String id, Instant drainedAt, SnapshotRows<?> rows) {}
 
     final Run run;
     final ChangeRecorder recorder;
@@ -39,8 +34,7 @@ public final class OpenJournal {
      *
      * @param guard runs a step in which the user's functions may be called
      */
-    public static OpenJournal open(
-            Engine<?, ?> engine, Forms forms, Disk disk, Sizes sizes, List<Adopted> adopted, Consumer<Runnable> guard)
+    public static OpenJournal open(Engine<?, ?> engine, Forms forms, Disk disk, Sizes sizes, Consumer<Runnable> guard)
             throws IOException {
         if (engine.store.log instanceof ChangeRecorder other && other.isOpen()) {
             throw new IllegalStateException("this aggregator already has a journal; close that first");
@@ -49,7 +43,7 @@ public final class OpenJournal {
         try {
             guard.accept(() -> Restorer.restore(engine, restorer -> {
                 try {
-                    opened[0] = open(engine, forms, disk, sizes, adopted, guard, restorer);
+                    opened[0] = open(engine, forms, disk, sizes, guard, restorer);
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
                 }
@@ -64,22 +58,15 @@ public final class OpenJournal {
     }
 
     private static OpenJournal open(
-            Engine<?, ?> engine,
-            Forms forms,
-            Disk disk,
-            Sizes sizes,
-            List<Adopted> adopted,
-            Consumer<Runnable> guard,
-            Restorer restorer)
+            Engine<?, ?> engine, Forms forms, Disk disk, Sizes sizes, Consumer<Runnable> guard, Restorer restorer)
             throws IOException {
         long began = System.nanoTime();
         Outbox outbox = new Outbox();
         Replay.LastRun last = Replay.recover(engine, forms, disk, restorer, outbox);
         long events = restorer.finish();
-        adopted.forEach(batch -> outbox.addWaiting(new Outbox.Kept(batch.id, batch.drainedAt, batch.rows)));
         // The old run's tail may be torn and its measures may differ, so it is never added to.
         Run run = new Run(engine, forms, disk, sizes, last.number() + 1, outbox);
-        run.wasLeased = last.wasLeased() || !adopted.isEmpty();
+        run.wasLeased = last.wasLeased();
         run.checkpointer.writeNow();
         deleteOtherRuns(disk, run.number);
         Duration took = Duration.ofNanos(System.nanoTime() - began);

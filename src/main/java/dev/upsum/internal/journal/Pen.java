@@ -66,7 +66,7 @@ final class Pen extends Padding {
         HOLDER.setRelease(this, FREE);
     }
 
-    /** Drafts and reserves in one step, if the record would be a usual one. Commit it only if its change is made. */
+    /** Drafts and reserves in one step, if the record would be a usual one. Stage it next, and commit it only if its change is made. */
     boolean tryDraftUsual(long era, long word, @Nullable Object key, long millis, SpelledEvent change) {
         int slot = key == null ? KeySlots.NONE : slots.find(word, key);
         boolean isUsual = era == committedEra && !slotsAreAhead && (key == null || slot != KeySlots.NONE);
@@ -77,8 +77,14 @@ final class Pen extends Padding {
         return true;
     }
 
-    void commitUsual(Place place) {
-        usual.appendTo(stream, place);
+    /** Returns what {@link #finishUsual} needs. */
+    int stageUsual(Place place) {
+        return usual.stage(stream, place);
+    }
+
+    /** With 1 it commits. With 0 it takes the same steps, and leaves a wrong checksum. */
+    void finishUsual(int checksum, int counts) {
+        stream.finish(checksum ^ (counts - 1), counts * usual.length);
     }
 
     /** Returns where the rest of the record goes. */
@@ -126,7 +132,7 @@ final class Pen extends Padding {
     }
 
     void commit() {
-        stream.append(draft.array(), 0, draft.size());
+        stream.append(draft.array(), draft.size());
         committedEra = draftEra;
         slotsAreAhead = false;
     }

@@ -123,6 +123,9 @@ final class Replay {
         }
 
         void replayUpTo(long last) throws IOException {
+            if (era <= last) {
+                damage.reading = records.file();
+            }
             for (; era <= last; advance()) {
                 queueChanges();
             }
@@ -134,6 +137,7 @@ final class Replay {
         for (long era = checkpoint.head.era(); era != ENDED; era = endEra(era, cursors[LogStream.CONTROL])) {
             checkpoint.putRows(era, rows, restorer);
             if (checkpoint.nextEra == ENDED && checkpoint.lastSliceEra == ENDED) {
+                restorer.endRows();
                 checkpoint.finish(rows, engine.keyType, engine.type.format).forEach(outbox::addWaiting);
             }
             for (int stream = 1; stream < cursors.length; stream++) {
@@ -190,7 +194,7 @@ final class Replay {
 
     /** Goes on past control records that are lost. What came before the last drain may have been delivered, so it goes. */
     private long bridge(long era) {
-        if (era == mark.lastDrainEra()) {
+        if (era <= mark.lastDrainEra()) {
             SnapshotRows<?> unused = restorer.drain();
             wasLeased = true;
         }

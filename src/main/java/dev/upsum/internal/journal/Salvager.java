@@ -58,7 +58,8 @@ public final class Salvager {
         if (mark == null) {
             losses.add(new Loss(
                     disk.pathOf(Names.mark(head.run()))
-                            + " is missing or damaged, so it is not known whether the log is whole",
+                            + " is missing or damaged, so it is not known whether the log is whole. If that has lost a drain,"
+                            + " the drain's events come back, and may be counted twice",
                     0));
         }
         if (!losses.isEmpty() || rewrites) {
@@ -133,7 +134,8 @@ public final class Salvager {
                     Math.max(mark == null ? 0 : mark.positions()[stream], needsEnds && ends != null ? ends[stream] : 0);
             if (reached[stream] < synced) {
                 String lost = stream == LogStream.CONTROL
-                        ? "drains, removals and expiries. Events from before the last drain are left out too, as they may have been delivered"
+                        ? "drains, removals and expiries. Events from before the last synced drain are left out too, as they may have been"
+                                + " delivered. What a removal or a later drain took comes back"
                         : "offers and merges";
                 long bytes = synced - reached[stream];
                 losses.add(new Loss(

@@ -11,7 +11,9 @@ import dev.upsum.internal.table.RowFormat;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The checkpoint of a run that has ended, read a slice at a time as the replay of its log reaches each. For one thread. */
@@ -98,6 +100,12 @@ final class StoredCheckpoint {
                     } else {
                         overflow = state;
                     }
+                }
+            }
+            Set<K> distinct = new HashSet<>();
+            for (K key : keys) {
+                if (!distinct.add(key)) {
+                    throw Restorer.twice(key);
                 }
             }
             batches.add(new Outbox.Kept(own, drainedAt, new SnapshotRows<>(keys, states, overflow)));

@@ -51,9 +51,10 @@ final class UsualRecord {
         }
     }
 
+    /** See {@link LogStream#stage}. */
     @SuppressWarnings("EnumOrdinal") // Fixtures hold the order.
-    void appendTo(LogStream stream, Place place) {
+    int stage(LogStream stream, Place place) {
         bytes[TAG] = (byte) ((objectKeys ? EntryWriter.HAS_SLOT : EntryWriter.HAS_KEY) | place.ordinal());
-        stream.append(bytes, PADDING, end);
+        return stream.stage(bytes, PADDING, end);
     }
 }

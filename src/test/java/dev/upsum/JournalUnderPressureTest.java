@@ -1,0 +1,111 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.upsum.internal.ingest.LaneWatch;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Calls at the end of a stack. Where they overflow depends on what has been compiled, so each test has a JVM of its own. */
+class JournalUnderPressureTest {
+    private static final SnapshotCodec<String, Summary> CODEC = SnapshotCodec.of(KeyCodec.strings());
+
+    @TempDir
+    Path parent;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1", "-Xbatch"})
+    void aCallThatOverflowsItsStackIsInNeitherMemoryNorTheFiles(String compiler) throws Exception {
+        assertThat(ChildJvm.run(
+                        List.of(compiler),
+                        DeepCalls.class,
+                        parent.resolve("journal").toString()))
+                .isEqualTo("[0, 0, 0] true");
+    }
+
+    static final class DeepCalls {
+        private DeepCalls() {}
+
+        /** Prints how many events memory and the files have beyond those of calls that returned, and whether the key was hot. */
+        public static void main(String[] arguments) throws Exception {
+            Path directory = Path.of(arguments[0]);
+            Aggregator<String> totals = Way.SHARED.on(Aggregator.builder()).build();
+            LaneWatch watch = Inside.watch(totals);
+            Journal journal = Journal.open(totals, directory, CODEC);
+            long offered = 0;
+            for (int round = 0; round < 3; round++) {
+                for (int i = 0; i < 1000; i++, offered++) {
+                    totals.increment("hot");
+                    watch.look();
+                }
+                String fresh = "key" + round;
+                offered += FullStack.attempt(50, () -> totals.offer("hot", 1));
+                offered += FullStack.attempt(50, () -> totals.offer(fresh, 1));
+                totals.offerAll(new String[] {"a"}, new double[] {1}, 0, 1);
+                offered += 1 + FullStack.attempt(5, () -> totals.offerAll(new String[] {"a"}, new double[] {1}, 0, 1));
+                journal.sync();
+                FullStack.attempt(1, journal::sync);
+            }
+            journal.close();
+            long inFiles = JournalTest.recovered(directory).snapshot().total().count();
+            Aggregator<String> direct = Way.DIRECT.on(Aggregator.builder()).build();
+            Journal second = Journal.open(direct, directory.resolveSibling("direct"), CODEC);
+            long returned = 0;
+            for (int round = 0; round < 60; round++) {
+                direct.increment("a");
+                returned += 1 + FullStack.attempt(1, () -> direct.increment("a"));
+            }
+            second.close();
+            System.out.println(List.of(
+                            totals.snapshot().total().count() - offered,
+                            inFiles - offered,
+                            direct.get("a").count() - returned)
+                    + " " + watch.look().contains(LaneWatch.Seen.BYPASS));
+        }
+    }
+
+    @Test
+    void anOfferThatIsCompiledWhileItKeepsOverflowingIsInBothOrNeither() throws Exception {
+        assertThat(ChildJvm.run(List.of("-Xbatch"), AlwaysDeep.class, parent.toString()))
+                .isEqualTo("1600 1600");
+    }
+
+    /** What comes before the change runs many times as often as what comes after, and so is compiled sooner. */
+    static final class AlwaysDeep {
+        private static final String[] KEYS =
+                IntStream.range(0, 100).mapToObj(key -> "k" + key).toArray(String[]::new);
+        private static final Aggregator<String> TOTALS = Aggregator.builder().build();
+        private static int tries;
+
+        private AlwaysDeep() {}
+
+        @SuppressWarnings("InfiniteRecursion")
+        private static void offerOnceAsDeepAsPossible() {
+            try {
+                offerOnceAsDeepAsPossible();
+            } catch (StackOverflowError deeper) {
+                TOTALS.increment(KEYS[tries++ % KEYS.length]);
+            }
+        }
+
+        public static void main(String[] arguments) throws Exception {
+            Journal journal = Journal.open(TOTALS, Path.of(arguments[0]), CODEC);
+            List.of(KEYS).forEach(TOTALS::increment);
+            Thread deep = new Thread(
+                    null, () -> IntStream.range(0, 1500).forEach(i -> offerOnceAsDeepAsPossible()), "deep", 200_000);
+            deep.start();
+            deep.join();
+            journal.close();
+            System.out.println(TOTALS.snapshot().total().count() + " "
+                    + JournalTest.recovered(Path.of(arguments[0]))
+                            .snapshot()
+                            .total()
+                            .count());
+        }
+    }
+}
