@@ -10,6 +10,7 @@ public final class FullHeap {
             List.of("-Xmx32m", "-XX:+UseSerialGC", "-XX:-UseTLAB", "-XX:MarkSweepDeadRatio=0");
 
     private static final int CRUMB_BYTES = 48;
+    private static final int TOP_UP_STEPS = 16;
 
     private final byte[][] ballast = new byte[1_024][];
     private final byte[][] crumbs = new byte[16_384][];
@@ -23,6 +24,7 @@ public final class FullHeap {
         FullHeap heap = new FullHeap();
         heap.fill();
         int failuresInARow = 0;
+        boolean anyFailed = false;
         for (int i = 0; i < steps; i++) {
             try {
                 step.accept(i);
@@ -31,8 +33,10 @@ public final class FullHeap {
                 // No Math.min: there may be no room to link its class.
                 heap.release(failuresInARow < 10 ? 1 << failuresInARow : 1 << 10);
                 failuresInARow++;
+                anyFailed = true;
             }
-            if (succeeded[i] && failuresInARow > 0) {
+            // The JVM's own threads may let go of something after the fill, enough for all steps.
+            if (succeeded[i] && (failuresInARow > 0 || (!anyFailed && i % TOP_UP_STEPS == 0))) {
                 failuresInARow = 0;
                 heap.takeCrumbs(heap.crumbs.length);
             }
