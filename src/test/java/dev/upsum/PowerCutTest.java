@@ -108,6 +108,7 @@ class PowerCutTest {
                 }
                 cut();
             }
+            goOnAfterCut();
         }
 
         private void start() throws IOException {
