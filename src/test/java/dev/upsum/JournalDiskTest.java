@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.upsum.internal.journal.JournaledBatches;
 import dev.upsum.internal.journal.OpenJournal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -160,6 +161,61 @@ class JournalDiskTest {
             assertThat(recovered(disk.afterPowerCut(new Random(seed))).total().count())
                     .isEqualTo(10);
         }
+    }
+
+    /** As a flusher does it. One whose wrapper leaves nothing of a batch calls that delivered, and uses the id again. */
+    private static void drainAs(String id, JournaledBatches batches, DrainLease<String, Summary> lease) {
+        batches.expect(id);
+        assertThat(lease.drain().size()).isPositive();
+        batches.confirm();
+    }
+
+    private long eventsOfTheOnlyBatchAfterAKill() throws IOException {
+        Aggregator<String> next = Aggregator.builder().build();
+        assertThat(Journaled.open(next, CODEC, disk.afterKill(), Journaled.TINY)
+                        .recovered()
+                        .batches())
+                .isOne();
+        return DrainLease.acquire(next).drain().total().count();
+    }
+
+    @Test
+    void anIdMayComeAgainDuringACheckpoint() throws IOException {
+        JournaledBatches batches = Journaled.batchesOf(totals, journal);
+        DrainLease<String, Summary> lease = DrainLease.acquire(totals);
+        // Enough keys for several slices.
+        IntStream.range(0, 600).forEach(key -> totals.increment("k" + key));
+        disk.hook = (call, name) -> {
+            if (call.equals("write")) {
+                disk.hook = (later, other) -> {};
+                drainAs("id", batches, lease);
+                batches.delivered("id");
+                offer(3);
+                drainAs("id", batches, lease);
+            }
+        };
+        journal.checkpoint();
+
+        assertThat(eventsOfTheOnlyBatchAfterAKill()).isEqualTo(3);
+    }
+
+    @Test
+    void anIdMayComeAgainAfterADeliveryThatFoundNoRoom() throws IOException {
+        JournaledBatches batches = Journaled.batchesOf(totals, journal);
+        DrainLease<String, Summary> lease = DrainLease.acquire(totals);
+        String longId = "i".repeat(300);
+        offer(1);
+        drainAs(longId, batches, lease);
+        disk.capacity = disk.bytes();
+        int taken = offerUntilFull();
+        batches.delivered(longId);
+
+        // The log has room again, but no checkpoint has.
+        disk.capacity = Long.MAX_VALUE;
+        disk.hook = (call, name) -> failIf(name.equals("checkpoint.draft"));
+        drainAs(longId, batches, lease);
+
+        assertThat(eventsOfTheOnlyBatchAfterAKill()).isEqualTo(taken).isGreaterThan(1);
     }
 
     private static void failIf(boolean fails) throws IOException {

@@ -1,9 +1,11 @@
 package dev.upsum;
 
 import dev.upsum.internal.journal.Disk;
+import dev.upsum.internal.journal.JournaledBatches;
 import dev.upsum.internal.journal.OpenJournal;
 import dev.upsum.internal.journal.Sizes;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -44,6 +46,14 @@ record Journaled<A extends AnyAggregator<K, V>, K, V>(
             throws IOException {
         Core<K, V> core = Core.of(aggregator);
         return Journal.open(core, new JournalForms<>(core, codec), disk, sizes);
+    }
+
+    /** What a flusher would see of it, but for a spool's files. */
+    static JournaledBatches batchesOf(Object aggregator, OpenJournal journal) {
+        JournaledBatches.register(aggregator, journal, Path.of(""), "no codec");
+        JournaledBatches batches = JournaledBatches.of(aggregator);
+        JournaledBatches.unregister(journal);
+        return batches;
     }
 
     static List<Journaled<?, ?, ?>> all() {

@@ -7,7 +7,6 @@ import dev.upsum.internal.journal.JournaledBatches;
 import dev.upsum.internal.journal.OpenJournal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -123,20 +122,13 @@ class PowerCutTest {
             };
             aggregator = build();
             journal = Journaled.open(aggregator, CODEC, disk, Journaled.TINY);
-            batches = batchesOf(aggregator, journal);
+            batches = Journaled.batchesOf(aggregator, journal);
             lease = DrainLease.acquire(aggregator);
             unsent.clear();
             while (batches.hasWaiting()) {
                 drain();
             }
             mayFail[0] = syncsFail;
-        }
-
-        private static JournaledBatches batchesOf(Object aggregator, OpenJournal journal) {
-            JournaledBatches.register(aggregator, journal, Path.of(""), CODEC);
-            JournaledBatches batches = JournaledBatches.of(aggregator);
-            JournaledBatches.unregister(journal);
-            return batches;
         }
 
         private void step(int choice) throws IOException {
@@ -207,7 +199,7 @@ class PowerCutTest {
             CustomAggregator<Integer, Integer, List<Integer>> next = build();
             JournaledBatches waiting;
             try {
-                waiting = batchesOf(next, Journaled.open(next, CODEC, left, Journaled.TINY));
+                waiting = Journaled.batchesOf(next, Journaled.open(next, CODEC, left, Journaled.TINY));
             } catch (IOException e) {
                 throw new AssertionError("the journal does not open after a power cut", e);
             }

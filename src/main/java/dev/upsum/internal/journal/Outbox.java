@@ -46,13 +46,12 @@ final class Outbox {
         return batches.isEmpty();
     }
 
-    /** Adds a batch of an earlier run, unless it has its id. */
+    /** Adds a batch of an earlier run, in place of any with its id. A flusher uses an id again if its wrapper left nothing to send. */
     synchronized void addWaiting(Kept batch) {
-        if (batches.stream().noneMatch(kept -> kept.id.equals(batch.id))) {
-            batch.isWaiting = true;
-            batch.isReplay = true;
-            batches.add(batch);
-        }
+        remove(batch.id);
+        batch.isWaiting = true;
+        batch.isReplay = true;
+        batches.add(batch);
     }
 
     synchronized boolean hasWaiting() {

@@ -165,6 +165,8 @@ final class Replay {
 
     private void apply(Cursor control, long era) {
         ByteInput in = control.body;
+        // Before the last slice the table is not whole, and the checkpoint has the batches as they were then.
+        boolean changesBatches = era >= checkpoint.lastSliceEra;
         switch (control.type) {
             case CHANGES, CHANGES_IN_ERA -> {
                 control.queueChanges();
@@ -176,12 +178,15 @@ final class Replay {
             case BATCH -> {
                 Outbox.Kept batch =
                         new Outbox.Kept(in.readString(), Instant.ofEpochMilli(in.readSigned()), restorer.drain());
-                // Before the last slice the table is not whole, and the checkpoint has the batch if it is needed.
-                if (era >= checkpoint.lastSliceEra) {
+                if (changesBatches) {
                     outbox.addWaiting(batch);
                 }
             }
-            case DELIVERED -> outbox.remove(in.readString());
+            case DELIVERED -> {
+                if (changesBatches) {
+                    outbox.remove(in.readString());
+                }
+            }
             case EXPIRE -> {
                 boolean keepsUndrained = in.readBoolean();
                 while (in.remaining() > 0) {
