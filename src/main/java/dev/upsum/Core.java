@@ -54,16 +54,12 @@ record Core<K, V>(
         return guarded(() -> engine.drain(this::wrap));
     }
 
-    void requireFits(Snapshot<K, V> partial) {
+    void merge(Snapshot<K, V> partial) {
         engine.type.requireMatch(partial.type);
         BucketLabels.requireFit(partial.buckets, label());
         if (buckets != null) {
             buckets.requireStarts(partial);
         }
-    }
-
-    void merge(Snapshot<K, V> partial) {
-        requireFits(partial);
         guarded(() -> {
             engine.merge(partial.rows);
             return partial;

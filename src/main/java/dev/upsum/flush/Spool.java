@@ -47,15 +47,7 @@ final class Spool<K, V> {
             LockedDirectory locked = LockedDirectory.tryLock(directory)
                     .orElseThrow(() -> new IllegalStateException("the spool " + directory
                             + " is in use by another flusher; give each flusher a directory of its own"));
-            Spool<K, V> spool = new Spool<>(locked, codec);
-            try {
-
-                spool.recover(locked.path());
-            } catch (IOException | RuntimeException | Error e) {
-                spool.close();
-                throw e;
-            }
-            return spool;
+            return new Spool<>(locked, codec).recoverOrClose(locked.path());
         } catch (IOException e) {
             throw new UncheckedIOException("cannot open the spool " + directory + ": " + e, e);
         }
@@ -65,19 +57,13 @@ final class Spool<K, V> {
     static <K, V> Spool<K, V> leftIn(Path journal, @Nullable Path other, SnapshotCodec<K, V> codec) {
         Spool<K, V> spool = other == null ? new Spool<>(null, codec) : open(other, codec);
         try {
-            try {
-                spool.recover(journal);
-            } catch (IOException | RuntimeException | Error e) {
-                spool.close();
-                throw e;
-            }
-            return spool;
+            return spool.recoverOrClose(journal);
         } catch (IOException e) {
             throw new UncheckedIOException("cannot look for spooled batches in " + journal + ": " + e, e);
         }
     }
 
-    private void recover(Path from) throws IOException {
+    private Spool<K, V> recoverOrClose(Path from) throws IOException {
         try (Stream<Path> listing = Files.list(from)) {
             for (Path file : listing.sorted().toList()) {
                 String name = file.getFileName().toString();
@@ -89,6 +75,10 @@ final class Spool<K, V> {
                     Files.delete(file);
                 }
             }
+            return this;
+        } catch (IOException | RuntimeException | Error e) {
+            close();
+            throw e;
         }
     }
 

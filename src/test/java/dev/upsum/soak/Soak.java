@@ -3,16 +3,15 @@ package dev.upsum.soak;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.upsum.fixtures.ThrowawayPostgres;
+import dev.upsum.fixtures.Trees;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Level;
 import java.util.logging.Logger;
-import java.util.stream.Stream;
 
 /**
  * Runs a {@link Workload} for a long time, in cycles of ten seconds: keys multiply, the database crashes and returns, and
@@ -67,11 +66,7 @@ public final class Soak {
                     .as("bytes in use at the end")
                     .isLessThan(heaps.get(1) + ALLOWED_GROWTH_BYTES);
         }
-        try (Stream<Path> files = Files.walk(directory)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(file);
-            }
-        }
+        Trees.delete(directory);
         System.out.println("The totals are exact, and memory is flat.");
     }
 

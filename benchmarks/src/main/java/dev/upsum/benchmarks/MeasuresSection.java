@@ -10,8 +10,8 @@ import dev.upsum.benchmarks.offers.MeasuresBenchmark;
 import dev.upsum.benchmarks.offers.MemoryBenchmark;
 import dev.upsum.benchmarks.offers.Meters.Kind;
 import dev.upsum.benchmarks.offers.Meters.Row;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Several measures in one row, against a map of hand-written objects. */
 public final class MeasuresSection implements Section {
@@ -38,19 +38,11 @@ public final class MeasuresSection implements Section {
                 .threads(2);
     }
 
-    /** The two take turns, so that the machine's moods reach both. */
     private static Comparison speed(Report report, Row row) {
-        List<Jmh> ours = new ArrayList<>();
-        List<Jmh> theirs = new ArrayList<>();
-        for (int round = 0; round < FORKS; round++) {
-            ours.add(offers(report, Kind.UPSUM, row).round(round));
-            theirs.add(offers(report, Kind.MAP, row).round(round));
-            ours.get(round).score();
-            theirs.get(round).score();
-        }
+        Map<Kind, Score> scores = Jmh.inTurns(FORKS, List.of(Kind.UPSUM, Kind.MAP), kind -> offers(report, kind, row));
         return Comparison.of(
-                Jmh.pooled(ours).times(1, "M/s"),
-                Jmh.pooled(theirs).times(1, "M/s").named(PEER));
+                scores.get(Kind.UPSUM).times(1, "M/s"),
+                scores.get(Kind.MAP).times(1, "M/s").named(PEER));
     }
 
     private static Score size(Report report, Kind kind) {

@@ -1,10 +1,13 @@
 package dev.upsum.benchmarks.harness;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.openjdk.jmh.results.Result;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.util.ListStatistics;
@@ -62,6 +65,19 @@ public final class Jmh {
     /** The score over the iterations of all these runs. */
     public static Score pooled(List<Jmh> runs) {
         return scoreOf(runs, jmh -> jmh.run().getPrimaryResult());
+    }
+
+    /** The pooled score of each kind. The kinds take turns, a fork at a time, so that the machine's moods reach all. */
+    public static <K> Map<K, Score> inTurns(int forks, List<K> kinds, Function<K, Jmh> runOf) {
+        Map<K, List<Jmh>> runs = new HashMap<>();
+        for (int round = 0; round < forks; round++) {
+            for (K kind : kinds) {
+                Jmh fork = runOf.apply(kind).round(round);
+                fork.run();
+                runs.computeIfAbsent(kind, first -> new ArrayList<>()).add(fork);
+            }
+        }
+        return kinds.stream().collect(Collectors.toMap(kind -> kind, kind -> pooled(runs.get(kind))));
     }
 
     /** A secondary result over the iterations of all these runs. */

@@ -1,5 +1,6 @@
 package dev.upsum.benchmarks.offers;
 
+import dev.upsum.fixtures.Trees;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -61,7 +62,7 @@ public class JournalBenchmark {
     @TearDown
     public void checkNothingWasLost() throws IOException, RocksDBException {
         new Tally(0, ledger.closeAndAddUp()).mustEqual(new Tally(0, offered.doubleValue()));
-        Scratch.delete(directory);
+        Trees.delete(directory);
     }
 
     @Benchmark

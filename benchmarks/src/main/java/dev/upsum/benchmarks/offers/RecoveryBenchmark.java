@@ -5,6 +5,7 @@ import dev.upsum.Journal;
 import dev.upsum.KeyCodec;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
+import dev.upsum.fixtures.Trees;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -93,12 +94,12 @@ public class RecoveryBenchmark {
             journal.close();
             Tally.of(recovered.snapshot().total()).mustEqual(Tally.ones(events));
             journal = null;
-            Scratch.delete(copy);
+            Trees.delete(copy);
         }
 
         @TearDown
         public void delete() throws IOException {
-            Scratch.delete(original);
+            Trees.delete(original);
         }
     }
 

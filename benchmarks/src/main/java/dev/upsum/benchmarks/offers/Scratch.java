@@ -3,8 +3,6 @@ package dev.upsum.benchmarks.offers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
-import java.util.stream.Stream;
 
 /** Directories under the build's own, as the system's temporary one may be in memory, where a sync costs nothing. */
 final class Scratch {
@@ -12,13 +10,5 @@ final class Scratch {
 
     static Path create() throws IOException {
         return Files.createTempDirectory(Files.createDirectories(Path.of("benchmarks", "target")), "disk-");
-    }
-
-    static void delete(Path directory) throws IOException {
-        try (Stream<Path> files = Files.walk(directory)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(file);
-            }
-        }
     }
 }
