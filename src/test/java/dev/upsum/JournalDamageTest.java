@@ -2,6 +2,7 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.upsum.internal.journal.OpenJournal;
 import dev.upsum.internal.journal.Salvager;
@@ -170,15 +171,45 @@ class JournalDamageTest {
         }
         first.offer(9, 9);
         journal.close();
-        Map<String, byte[]> files = disk.files();
-        // The second cell begins the control stream.
-        files.get("log-1-0")[Journaled.TINY.cellBytes() + 20] ^= 1;
-        SimulatedDisk damaged = SimulatedDisk.of(files);
 
-        assertThat(Salvager.salvage(damaged)).singleElement().asString().contains("drains");
+        SimulatedDisk damaged = salvagedWithoutItsControlStream();
         CustomAggregator<Integer, Integer, List<Integer>> next = small.buildCustom(LIST);
         Journaled.open(next, CODEC, damaged, Journaled.TINY);
         assertThat(next.snapshot().total()).containsExactly(9);
+    }
+
+    @Test
+    void keysThatLostRemovalsTookNeedRoomAndTheRefusalSaysHowToGoOn() throws IOException {
+        AggregatorBuilder small = Aggregator.builder().maxKeys(2, WhenFull.FOLD);
+        CustomAggregator<Integer, Integer, List<Integer>> first = small.buildCustom(LIST);
+        OpenJournal journal = Journaled.open(first, CODEC, disk, Journaled.TINY);
+        for (int key = 0; key < 3; key++) {
+            first.offer(key, key);
+            first.remove(key);
+        }
+        journal.close();
+        SimulatedDisk damaged = salvagedWithoutItsControlStream();
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Journaled.open(small.buildCustom(LIST), CODEC, damaged, Journaled.TINY))
+                .withMessageContainingAll("maxKeys(2)", "salvage", "higher limit");
+        OpenJournal roomy = Journaled.open(events, CODEC, damaged, Journaled.TINY);
+        assertThat(events.drain().total()).containsExactlyInAnyOrder(0, 1, 2);
+        roomy.close();
+        Journaled.open(events, CODEC, damaged, Journaled.TINY).close();
+        assertThat(Journaled.open(small.buildCustom(LIST), CODEC, damaged, Journaled.TINY)
+                        .recovered()
+                        .keys())
+                .isZero();
+    }
+
+    private SimulatedDisk salvagedWithoutItsControlStream() throws IOException {
+        Map<String, byte[]> files = disk.files();
+        // The second cell begins that stream.
+        files.get("log-1-0")[Journaled.TINY.cellBytes() + 20] ^= 1;
+        SimulatedDisk damaged = SimulatedDisk.of(files);
+        assertThat(Salvager.salvage(damaged)).singleElement().asString().contains("drains");
+        return damaged;
     }
 
     @Test

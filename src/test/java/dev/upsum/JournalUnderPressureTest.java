@@ -1,22 +1,71 @@
 package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.internal.ingest.LaneWatch;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Calls at the end of a stack. Where they overflow depends on what has been compiled, so each test has a JVM of its own. */
+/** Calls that run out of stack or heap. Where a stack overflows depends on what has been compiled, so those tests have a JVM each. */
 class JournalUnderPressureTest {
     private static final SnapshotCodec<String, Summary> CODEC = SnapshotCodec.of(KeyCodec.strings());
 
     @TempDir
     Path parent;
+
+    /** Its comparison needs memory. */
+    record Costly(String name) {
+        static int comparisonsUntilNoHeap;
+
+        @Override
+        public boolean equals(Object other) {
+            if (--comparisonsUntilNoHeap == 0) {
+                throw new OutOfMemoryError("in equals");
+            }
+            return other instanceof Costly that && name.equals(that.name);
+        }
+
+        @Override
+        public int hashCode() {
+            return 1;
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"held, false", "held, true", "folded, false", "folded, true"})
+    void aComparisonThatFailsOnceLeavesAFullAggregatorAndItsFilesAlike(String name, boolean asABatch)
+            throws IOException {
+        SnapshotCodec<Costly, Summary> codec = SnapshotCodec.of(KeyCodec.ofRecord(Costly.class));
+        AggregatorBuilder oneKey = Aggregator.builder().maxKeys(1, WhenFull.FOLD);
+        boolean failed = true;
+        for (int comparison = 1; failed; comparison++) {
+            SimulatedDisk disk = new SimulatedDisk();
+            Aggregator<Costly> totals = oneKey.build();
+            Journaled.open(totals, codec, disk, Journaled.TINY);
+            totals.increment(new Costly("held"));
+            Costly[] key = {new Costly(name)};
+
+            Costly.comparisonsUntilNoHeap = comparison;
+            Throwable thrown = catchThrowable(
+                    asABatch ? () -> totals.offerAll(key, new double[1], 0, 1) : () -> totals.increment(key[0]));
+            failed = Costly.comparisonsUntilNoHeap <= 0;
+            Costly.comparisonsUntilNoHeap = 0;
+
+            Aggregator<Costly> next = oneKey.build();
+            Journaled.open(next, codec, disk.afterKill(), Journaled.TINY);
+            assertThat(next.snapshot()).isEqualTo(totals.snapshot());
+            assertThat(next.snapshot().total().count()).isEqualTo(thrown == null ? 2 : 1);
+            assertThat(failed || comparison > 2).isTrue();
+        }
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1", "-Xbatch"})

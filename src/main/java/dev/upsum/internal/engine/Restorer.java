@@ -18,13 +18,14 @@ import org.jspecify.annotations.Nullable;
  * folded. It works in one pause, and leaves the aggregator empty if it fails.
  */
 public final class Restorer {
-    /** The aggregator's limits are lower than those that the journal was written under. */
+    /** The journal has more than the aggregator's limits allow. */
     public static final class NoRoom extends RuntimeException {
         private static final long serialVersionUID = 1;
 
         NoRoom(String limit) {
             super("it has held more than " + limit
-                    + " allows; with the old limit, drain it, and then open and close it once more");
+                    + " allows, as the limit was lowered or a salvage brought keys back; open it with a higher"
+                    + " limit, drain or remove keys, and then open and close it once more");
         }
     }
 
