@@ -93,6 +93,7 @@ class JournalDamageTest {
                     .isEmpty();
             List<Integer> kept = recover(damaged);
             assertThat(kept).as(damage).doesNotHaveDuplicates().allMatch(event -> event >= 1 && event <= lastEvent);
+            assertThat(damaged.openInputs).as("files left open").hasValue(0);
             partlySalvaged += kept.size() > 10 ? 1 : 0;
         }
     }
@@ -137,6 +138,31 @@ class JournalDamageTest {
         }
 
         assertThat(refusals).isGreaterThan(300);
+    }
+
+    /** Lists are logged as states. Summaries are logged as events, most of which recovery reads another way. */
+    @Test
+    void anyByteOfARunOfEventsMayChange() throws IOException {
+        SnapshotCodec<String, Summary> codec = SnapshotCodec.of(KeyCodec.strings());
+        Aggregator<String> totals = Aggregator.builder().build();
+        OpenJournal journal = Journaled.open(totals, codec, disk, Journaled.TINY);
+        IntStream.range(0, 12).forEach(i -> totals.offer("k" + i % 2, i));
+        journal.close();
+
+        for (int at = 0; at < disk.length("log-1-0"); at++) {
+            Map<String, byte[]> files = disk.files();
+            files.get("log-1-0")[at] ^= 1;
+            Aggregator<String> next = Aggregator.builder().build();
+            try {
+                OpenJournal opened = Journaled.open(next, codec, SimulatedDisk.of(files), Journaled.TINY);
+                assertThat(next.snapshot()).isEqualTo(totals.snapshot());
+                assertThat(opened.recovered().usualRecords()).isGreaterThan(5);
+            } catch (IOException refused) {
+                assertThat(refused).hasMessageContaining("log-1-0");
+                refusals++;
+            }
+        }
+        assertThat(refusals).isBetween(12 * 28, 500);
     }
 
     @Test

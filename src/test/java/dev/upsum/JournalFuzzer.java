@@ -56,6 +56,8 @@ public final class JournalFuzzer {
         } catch (IOException | IllegalArgumentException refused) {
             check(first.size() == 0, "a refused journal leaves keys behind");
             return false;
+        } finally {
+            check(disk.openInputs.get() == 0, "a file is left open");
         }
         Snapshot<K, V> state = first.snapshot();
         A second = sample.build(new SettableClock());

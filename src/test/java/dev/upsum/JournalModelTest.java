@@ -1,8 +1,11 @@
 package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.internal.engine.Drainer;
+import dev.upsum.internal.journal.OpenJournal;
+import dev.upsum.internal.journal.Sizes;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,6 +42,28 @@ class JournalModelTest {
             killsDuringCheckpoints += history.killsDuringCheckpoints;
         }
         assertThat(killsDuringCheckpoints).isPositive();
+    }
+
+    @ParameterizedTest
+    @MethodSource("kinds")
+    <A extends AnyAggregator<K, V>, K, V> void longRunsOfEventsAreReplayedTheQuickWay(Journaled<A, K, V> kind)
+            throws IOException {
+        AggregatorBuilder builder = Aggregator.builder().clock(new SettableClock());
+        A first = kind.builder().build(builder, Journaled.MINUTES);
+        SimulatedDisk disk = new SimulatedDisk();
+        Journaled.open(first, kind.codec(), disk, Sizes.USUAL);
+        Random random = new Random(1);
+        for (int i = 0; i < 100; i++) {
+            Instant time = SettableClock.START.plusSeconds(random.nextInt(200));
+            Throwable unusedRefusal = catchThrowable(() -> kind.offer().to(first, random.nextInt(KEYS), time, random));
+        }
+
+        A next = kind.builder().build(builder, Journaled.MINUTES);
+        OpenJournal journal = Journaled.open(next, kind.codec(), disk.afterKill(), Sizes.USUAL);
+
+        assertThat(next.snapshot()).isEqualTo(first.snapshot());
+        boolean logsStates = Inside.engine(first).type.format.runsUserCode();
+        assertThat(journal.recovered().usualRecords()).isBetween(logsStates ? 0L : 30, logsStates ? 0L : 100);
     }
 
     private static final class History<A extends AnyAggregator<K, V>, K, V> {

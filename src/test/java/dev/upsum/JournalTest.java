@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.upsum.internal.ingest.LaneWatch;
+import dev.upsum.internal.journal.OpenJournal;
+import dev.upsum.internal.journal.Sizes;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -236,6 +238,24 @@ class JournalTest {
         assertThat(afterOneMoreCall(Aggregates.allOf(TOKENS, Measure.dropped("cost")))
                         .toMap())
                 .isEqualTo(Map.of("count", 4L, "tokens", 28L));
+    }
+
+    @Test
+    void aLogOfOtherMeasuresIsReplayedTheQuickWayToo() throws IOException {
+        Aggregate<Call, ?, Totals> before = Aggregates.allOf(COST, TOKENS);
+        CustomAggregator<String, Call, Totals> first = Aggregator.builder().buildCustom(before);
+        SimulatedDisk disk = new SimulatedDisk();
+        Journaled.open(first, SnapshotCodec.of(KeyCodec.strings(), before), disk, Sizes.USUAL);
+        IntStream.range(0, 10).forEach(i -> first.offer("a", Call.PLAIN));
+
+        Aggregate<Call, ?, Totals> after =
+                Aggregates.allOf(Measure.sumLong("added", Call::tokens), TOKENS, Measure.dropped("cost"));
+        CustomAggregator<String, Call, Totals> next = Aggregator.builder().buildCustom(after);
+        OpenJournal journal =
+                Journaled.open(next, SnapshotCodec.of(KeyCodec.strings(), after), disk.afterKill(), Sizes.USUAL);
+
+        assertThat(next.get("a").toMap()).isEqualTo(Map.of("count", 10L, "added", 0L, "tokens", 70L));
+        assertThat(journal.recovered().usualRecords()).isEqualTo(9);
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** A directory in memory that knows what has been synced, and so what a kill or a power cut would leave of it. */
@@ -32,6 +33,8 @@ final class SimulatedDisk implements Disk {
 
     /** A planted fault: syncs of this kind of call do nothing. */
     volatile String ignoredCall = "";
+
+    final AtomicInteger openInputs = new AtomicInteger();
 
     private final Map<String, File> names = new TreeMap<>();
     private final Map<String, File> syncedNames = new TreeMap<>();
@@ -167,11 +170,23 @@ final class SimulatedDisk implements Disk {
     }
 
     @Override
-    public void read(String name, long position, byte[] into, int length) throws IOException {
-        if (position + length > length(name)) {
-            throw new EOFException(name);
-        }
-        System.arraycopy(file(name).bytes, (int) position, into, 0, length);
+    public Input open(String name) throws IOException {
+        File file = file(name);
+        openInputs.incrementAndGet();
+        return new Input() {
+            @Override
+            public void read(long position, byte[] into, int length) throws IOException {
+                if (position + length > file.bytes.length) {
+                    throw new EOFException(name);
+                }
+                System.arraycopy(file.bytes, (int) position, into, 0, length);
+            }
+
+            @Override
+            public void close() {
+                openInputs.decrementAndGet();
+            }
+        };
     }
 
     private File add(String name) throws IOException {

@@ -44,7 +44,12 @@ final class Checks {
 
     /** What the frame says, unchecked. */
     static int bodyLength(byte[] bytes) {
-        return (int) INT.get(bytes, LENGTH);
+        return bodyLength(bytes, FRAME);
+    }
+
+    /** As the other, for a frame that starts anywhere. */
+    static int bodyLength(byte[] bytes, int frame) {
+        return (int) INT.get(bytes, frame + LENGTH - FRAME);
     }
 
     /** It overwrites the checksum. */

@@ -18,6 +18,12 @@ public interface Disk {
         void sync(int from, int to) throws IOException;
     }
 
+    /** A file that is open for reading. For one thread. */
+    interface Input extends Closeable {
+        /** Reads exactly so many bytes, to the start of {@code into}. */
+        void read(long position, byte[] into, int length) throws IOException;
+    }
+
     /** A file that is written from start to end. */
     interface Output extends Closeable {
         void write(byte[] bytes, int from, int length) throws IOException;
@@ -32,8 +38,13 @@ public interface Disk {
 
     long length(String name) throws IOException;
 
-    /** Reads exactly so many bytes, to the start of {@code into}. */
-    void read(String name, long position, byte[] into, int length) throws IOException;
+    Input open(String name) throws IOException;
+
+    default void read(String name, long position, byte[] into, int length) throws IOException {
+        try (Input file = open(name)) {
+            file.read(position, into, length);
+        }
+    }
 
     /** Creates or replaces a file. */
     Output create(String name) throws IOException;

@@ -53,17 +53,28 @@ final class EntryReader {
         if ((tag & HAS_KEY) != 0) {
             key = readKey(in);
             remember(slot);
-        } else if (slot != KeySlots.NONE && slot < slots.length && slots[slot] != null) {
-            key = slots[slot];
         } else if (slot != KeySlots.NONE || place == Place.KEY) {
-            throw ByteInput.damaged("an entry has no key");
+            KeyRow named = slot == KeySlots.NONE ? null : keyOf(slot);
+            if (named == null) {
+                throw ByteInput.damaged("an entry has no key");
+            }
+            key = named;
         }
         millis = isTimed ? in.readLong() : 0;
         boolean needsTime = place == Place.KEY || place == Place.OVERFLOW;
-        if (needsTime && (millis < -2 * Boundaries.MAX_MILLIS || millis > Boundaries.MAX_MILLIS)) {
+        if (needsTime && !isTime(millis)) {
             throw ByteInput.damaged("no event has the time " + millis);
         }
         change = (tag & IS_STATE) == 0 ? readEvent(in) : readState(in);
+    }
+
+    static boolean isTime(long millis) {
+        return millis >= -2 * Boundaries.MAX_MILLIS && millis <= Boundaries.MAX_MILLIS;
+    }
+
+    @Nullable
+    KeyRow keyOf(int slot) {
+        return slot < slots.length ? slots[slot] : null;
     }
 
     KeyRow readKey(ByteInput in) {

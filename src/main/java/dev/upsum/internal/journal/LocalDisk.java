@@ -62,11 +62,20 @@ public final class LocalDisk implements Disk {
     }
 
     @Override
-    public void read(String name, long position, byte[] into, int length) throws IOException {
-        try (RandomAccessFile file = new RandomAccessFile(pathOf(name), "r")) {
-            file.seek(position);
-            file.readFully(into, 0, length);
-        }
+    public Input open(String name) throws IOException {
+        RandomAccessFile file = new RandomAccessFile(pathOf(name), "r");
+        return new Input() {
+            @Override
+            public void read(long position, byte[] into, int length) throws IOException {
+                file.seek(position);
+                file.readFully(into, 0, length);
+            }
+
+            @Override
+            public void close() throws IOException {
+                file.close();
+            }
+        };
     }
 
     @Override

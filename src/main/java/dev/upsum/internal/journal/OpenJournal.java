@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A journal that has been recovered and attached to its aggregator. Thread-safe. */
 public final class OpenJournal {
-    /** What {@code open} found. */
-    public record Recovered(boolean wasClosed, long keys, long events, int batches, Duration took) {}
+    /** What {@code open} found. The number of {@link UsualRecord}s is for tests. */
+    public record Recovered(boolean wasClosed, long keys, long events, int batches, Duration took, long usualRecords) {}
 
     final Run run;
     final ChangeRecorder recorder;
@@ -73,7 +73,7 @@ public final class OpenJournal {
         OpenJournal journal = new OpenJournal(
                 run,
                 new Recovered(
-                        last.wasClosed(), restorer.keys(), events, outbox.list().size(), took),
+                        last.wasClosed(), restorer.keys(), events, outbox.list().size(), took, last.usualRecords()),
                 guard);
         restorer.attach(journal.recorder, run.wasLeased);
         return journal;

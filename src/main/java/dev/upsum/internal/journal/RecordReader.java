@@ -18,6 +18,7 @@ final class RecordReader {
     private final long limit;
 
     private final byte[] cell;
+    private Disk.@Nullable Input input;
     private int stretch = -1;
     private int at;
     private int end;
@@ -89,18 +90,51 @@ final class RecordReader {
         return body.moveTo(Checks.BODY, Checks.BODY + length);
     }
 
+    /** The frame of the next record, if that is whole, in this cell and so long. It takes the place of the last record's body. */
+    byte @Nullable [] peek(int length) {
+        if (length > end - at
+                || Checks.FRAME + length > frame.length
+                || Checks.bodyLength(cell, at) != length - Checks.OVERHEAD) {
+            return null;
+        }
+        System.arraycopy(cell, at, frame, Checks.FRAME, length);
+        return Checks.holds(frame, Checks.FRAME + length, Checks.placeOf(salt, stream, position)) ? frame : null;
+    }
+
+    /** Moves past a record that {@link #peek} has given. */
+    void skip(int length) {
+        at += length;
+        position += length;
+    }
+
     private void fill(int from, int to) throws IOException {
         for (int filled = from; filled < to; ) {
             if (at == end) {
-                Stretch next = stretches.get(++stretch);
-                at = 0;
-                end = lengthOf(stretch);
-                disk.read(next.file(), next.offset(), cell, end);
+                readNextStretch();
             }
             int count = Math.min(to - filled, end - at);
             System.arraycopy(cell, at, frame, filled, count);
             at += count;
             filled += count;
+        }
+    }
+
+    private void readNextStretch() throws IOException {
+        Stretch next = stretches.get(stretch + 1);
+        if (input == null || !next.file().equals(file())) {
+            closeFile();
+            input = disk.open(next.file());
+        }
+        at = 0;
+        end = lengthOf(++stretch);
+        input.read(next.offset(), cell, end);
+    }
+
+    void closeFile() throws IOException {
+        Disk.Input open = input;
+        input = null;
+        if (open != null) {
+            open.close();
         }
     }
 

@@ -12,7 +12,7 @@ final class Replay {
     static final long ENDED = Long.MAX_VALUE;
 
     /** What else is known of that run. */
-    record LastRun(long number, boolean wasLeased, boolean wasClosed) {}
+    record LastRun(long number, boolean wasLeased, boolean wasClosed, long usualRecords) {}
 
     private final Engine<?, ?> engine;
     private final Restorer restorer;
@@ -23,6 +23,7 @@ final class Replay {
     private final SyncMark mark;
     private final EntryReader rows;
     private final ReplayQueue queue;
+    private final UsualReplay usual;
     private final Cursor[] cursors = new Cursor[LogStream.MOST];
     private boolean wasLeased;
 
@@ -35,7 +36,7 @@ final class Replay {
             if (disk.list().stream().anyMatch(name -> Names.isOfAnyRun(name) && !name.equals(Names.mark(1)))) {
                 throw damage.in(Names.CHECKPOINT, "is missing");
             }
-            return new LastRun(0, false, true);
+            return new LastRun(0, false, true, 0);
         }
         StoredCheckpoint checkpoint;
         try {
@@ -44,8 +45,8 @@ final class Replay {
             throw damage.unreadable(e);
         }
         Settings settings = Settings.read(checkpoint.head.settings(), engine, forms);
-        try {
-            return new Replay(engine, forms, disk, restorer, outbox, damage, checkpoint, settings).run();
+        try (StoredLog log = new StoredLog(disk, checkpoint.head)) {
+            return new Replay(engine, forms, disk, restorer, outbox, damage, checkpoint, log, settings).run();
         } catch (Restorer.NoRoom e) {
             throw e;
         } catch (RuntimeException e) {
@@ -61,6 +62,7 @@ final class Replay {
             Outbox outbox,
             Damage damage,
             StoredCheckpoint checkpoint,
+            StoredLog log,
             Settings settings)
             throws IOException {
         this.engine = engine;
@@ -70,9 +72,10 @@ final class Replay {
         this.checkpoint = checkpoint;
         this.wasLeased = checkpoint.head.wasLeased();
         this.mark = readMark(disk, checkpoint.head, damage);
-        this.log = new StoredLog(disk, checkpoint.head);
+        this.log = log;
         this.rows = new EntryReader(engine, forms, settings);
         this.queue = new ReplayQueue(restorer, settings.ownWords());
+        this.usual = new UsualReplay(engine, settings, queue);
         for (int stream = 0; stream < cursors.length; stream++) {
             cursors[stream] = new Cursor(log.reader(stream), new EntryReader(engine, forms, settings));
         }
@@ -128,6 +131,7 @@ final class Replay {
             }
             for (; era <= last; advance()) {
                 queueChanges();
+                usual.queueAllNext(records, entries);
             }
         }
     }
@@ -146,7 +150,7 @@ final class Replay {
             queue.flush();
         }
         requireAllThatWasSynced();
-        return new LastRun(checkpoint.head.run(), wasLeased, mark.state() == SyncMark.State.CLOSED);
+        return new LastRun(checkpoint.head.run(), wasLeased, mark.state() == SyncMark.State.CLOSED, usual.replayed());
     }
 
     /** Makes the change that ended an era, and returns the next. */

@@ -27,17 +27,21 @@ final class ReplayQueue {
     /** Takes the entry that a reader is at. */
     void add(EntryReader entry) {
         if (entry.place == Place.KEY && entry.change instanceof SpelledEvent spelled) {
-            keys[size] = entry.key;
-            millis[size] = entry.millis;
-            for (int i = 0; i < width; i++) {
-                words[size * width + i] = spelled.words[SpelledEvent.FROM + i];
-            }
-            if (++size == EVENTS) {
-                flush();
-            }
+            add(entry.key, entry.millis, spelled);
         } else if (entry.place != Place.NOWHERE) {
             flush();
             restorer.add(entry.place, entry.key, entry.millis, entry.change);
+        }
+    }
+
+    void add(KeyRow key, long time, SpelledEvent spelled) {
+        keys[size] = key;
+        millis[size] = time;
+        for (int i = 0; i < width; i++) {
+            words[size * width + i] = spelled.words[SpelledEvent.FROM + i];
+        }
+        if (++size == EVENTS) {
+            flush();
         }
     }
 

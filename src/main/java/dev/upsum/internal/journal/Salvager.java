@@ -54,7 +54,10 @@ public final class Salvager {
             losses.add(new Loss(
                     disk.pathOf(Names.CHECKPOINT) + " is older than the log, so the changes since it may be lost", 0));
         }
-        long[] reached = surveyLog(head, mark);
+        long[] reached;
+        try (StoredLog log = new StoredLog(disk, head)) {
+            reached = surveyLog(log, mark);
+        }
         if (mark == null) {
             losses.add(new Loss(
                     disk.pathOf(Names.mark(head.run()))
@@ -120,8 +123,7 @@ public final class Salvager {
     }
 
     /** Returns how far each stream is whole. */
-    private long[] surveyLog(Head begun, @Nullable SyncMark mark) throws IOException {
-        StoredLog log = new StoredLog(disk, begun);
+    private long[] surveyLog(StoredLog log, @Nullable SyncMark mark) throws IOException {
         long[] reached = new long[LogStream.MOST];
         for (int stream = 0; stream < reached.length; stream++) {
             RecordReader records = log.reader(stream);

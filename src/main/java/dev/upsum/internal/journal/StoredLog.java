@@ -1,6 +1,7 @@
 package dev.upsum.internal.journal;
 
 import dev.upsum.internal.io.ByteInput;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,7 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** The log files of a run that has ended, with the cells that its last checkpoint needs sorted into streams. For one thread. */
-final class StoredLog {
+final class StoredLog implements Closeable {
     /** What a stream has from {@code start} on, as far as the file goes. */
     record Stretch(String file, long offset, int length, long start) {}
 
@@ -17,6 +18,7 @@ final class StoredLog {
     private final Head head;
     private final List<String> files;
     private final List<List<Stretch>> streams = new ArrayList<>();
+    private final List<RecordReader> readers = new ArrayList<>();
 
     /** Files with a cell that was written to, and does not say whose it is. */
     private final List<String> withStrayCells = new ArrayList<>();
@@ -30,16 +32,18 @@ final class StoredLog {
         IntStream.range(0, LogStream.MOST).forEach(stream -> streams.add(new ArrayList<>()));
         for (String file : files) {
             long length = disk.length(file);
-            for (long offset = 0; offset + LogStream.CELL_HEADER < length; offset += head.cellBytes()) {
-                sort(file, offset, (int) Math.min(head.cellBytes(), length - offset));
+            byte[] header = new byte[LogStream.CELL_HEADER];
+            try (Disk.Input input = disk.open(file)) {
+                for (long offset = 0; offset + header.length < length; offset += head.cellBytes()) {
+                    input.read(offset, header, header.length);
+                    sort(header, file, offset, (int) Math.min(head.cellBytes(), length - offset));
+                }
             }
         }
         streams.forEach(stream -> stream.sort(Comparator.comparingLong(Stretch::start)));
     }
 
-    private void sort(String file, long offset, int length) throws IOException {
-        byte[] header = new byte[LogStream.CELL_HEADER];
-        disk.read(file, offset, header, header.length);
+    private void sort(byte[] header, String file, long offset, int length) {
         byte[] frame = new byte[Checks.FRAME + header.length];
         System.arraycopy(header, 0, frame, Checks.FRAME, header.length);
         if (Checks.holds(frame, frame.length, head.salt())) {
@@ -54,8 +58,18 @@ final class StoredLog {
         }
     }
 
+    /** It is good until this is closed. */
     RecordReader reader(int stream) {
-        return new RecordReader(disk, head, stream, streams.get(stream));
+        RecordReader reader = new RecordReader(disk, head, stream, streams.get(stream));
+        readers.add(reader);
+        return reader;
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (RecordReader reader : readers) {
+            reader.closeFile();
+        }
     }
 
     /** Names the file in which a reader stopped short, or those in which the cell that it lacks may have been. */

@@ -30,11 +30,20 @@ final class UsualRecord {
     UsualRecord(EntryWriter entries) {
         this.objectKeys = entries.objectKeys;
         this.isTimed = entries.isTimed;
-        this.firstWord = KEY + (objectKeys ? Short.BYTES : Long.BYTES) + (isTimed ? Long.BYTES : 0);
+        this.firstWord = KEY + bytesOfKeyAndTime(objectKeys, isTimed);
         this.end = firstWord + entries.eventWords * Long.BYTES;
         this.length = end - PADDING - Checks.FRAME;
         this.bytes = new byte[end + PADDING];
         bytes[TYPE] = (byte) RecordType.CHANGES.code();
+    }
+
+    static int bytesOfKeyAndTime(boolean objectKeys, boolean isTimed) {
+        return (objectKeys ? Short.BYTES : Long.BYTES) + (isTimed ? Long.BYTES : 0);
+    }
+
+    @SuppressWarnings("EnumOrdinal") // Fixtures hold the order.
+    static byte tag(boolean objectKeys, Place place) {
+        return (byte) ((objectKeys ? EntryWriter.HAS_SLOT : EntryWriter.HAS_KEY) | place.ordinal());
     }
 
     void draft(int slot, long word, long millis, SpelledEvent event) {
@@ -52,9 +61,8 @@ final class UsualRecord {
     }
 
     /** See {@link LogStream#stage}. */
-    @SuppressWarnings("EnumOrdinal") // Fixtures hold the order.
     int stage(LogStream stream, Place place) {
-        bytes[TAG] = (byte) ((objectKeys ? EntryWriter.HAS_SLOT : EntryWriter.HAS_KEY) | place.ordinal());
+        bytes[TAG] = tag(objectKeys, place);
         return stream.stage(bytes, PADDING, end);
     }
 }

@@ -61,15 +61,16 @@ public final class JournalParts {
             byte[] frame = blocks.next().frame();
             parts.add(new Part(BLOCK, Arrays.copyOfRange(frame, Checks.BODY, frame.length)));
         }
-        StoredLog log = new StoredLog(disk, headOf(parts));
-        for (int stream = 0; stream < LogStream.MOST; stream++) {
-            RecordReader records = log.reader(stream);
-            for (ByteInput in = records.next(); in != null; in = records.next()) {
-                byte[] body = new byte[in.remaining()];
-                for (int i = 0; i < body.length; i++) {
-                    body[i] = (byte) in.readByte();
+        try (StoredLog log = new StoredLog(disk, headOf(parts))) {
+            for (int stream = 0; stream < LogStream.MOST; stream++) {
+                RecordReader records = log.reader(stream);
+                for (ByteInput in = records.next(); in != null; in = records.next()) {
+                    byte[] body = new byte[in.remaining()];
+                    for (int i = 0; i < body.length; i++) {
+                        body[i] = (byte) in.readByte();
+                    }
+                    parts.add(new Part(stream, body));
                 }
-                parts.add(new Part(stream, body));
             }
         }
         return parts;
