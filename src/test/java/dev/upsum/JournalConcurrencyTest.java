@@ -9,10 +9,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -97,6 +99,37 @@ class JournalConcurrencyTest {
                 batch -> assertThat(nextLease.drain()).as("seed %d", seed).isEqualTo(batch));
         assertThat(checkpoints).hasPositiveValue();
         Inside.validate(next);
+    }
+
+    @Test
+    @Timeout(60)
+    void anOfferForTheLastKeyWhileThatIsBeingAdmittedIsNotLoggedAsFolded() throws Exception {
+        CompletableFuture<Runnable> duringAdmission = new CompletableFuture<>();
+        AtomicInteger adds = new AtomicInteger();
+        Aggregate<Long, ?, Long> sum = new SumAggregate<>(value -> {
+            // The first is for the log.
+            if (adds.incrementAndGet() == 2) {
+                duringAdmission.join().run();
+            }
+            return value;
+        });
+        SnapshotCodec<String, Long> codec = SnapshotCodec.of(KeyCodec.strings(), sum);
+        AggregatorBuilder oneKey = Aggregator.builder().maxKeys(1, WhenFull.FOLD);
+        CustomAggregator<String, Long, Long> sums = oneKey.buildCustom(sum);
+        SimulatedDisk disk = new SimulatedDisk();
+        Journaled.open(sums, codec, disk, SMALL);
+        Thread second = new Thread(() -> sums.offer("a", 20L));
+        duringAdmission.complete(() -> {
+            second.start();
+            Race.until(() -> second.getState() == Thread.State.BLOCKED, Thread::yield);
+        });
+
+        sums.offer("a", 1L);
+        second.join();
+
+        CustomAggregator<String, Long, Long> next = oneKey.buildCustom(sum);
+        Journaled.open(next, codec, disk.afterKill(), SMALL);
+        assertThat(next.get("a")).isEqualTo(sums.get("a")).isEqualTo(21);
     }
 
     @Test

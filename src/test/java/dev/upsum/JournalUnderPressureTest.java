@@ -7,6 +7,7 @@ import dev.upsum.internal.ingest.LaneWatch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -21,45 +22,57 @@ class JournalUnderPressureTest {
     @TempDir
     Path parent;
 
-    /** Its comparison needs memory. */
+    /** Hashing or comparing it needs memory. */
     record Costly(String name) {
         static int comparisonsUntilNoHeap;
+        static int failuresInARow;
+
+        private static void allocate() {
+            if (--comparisonsUntilNoHeap <= 0 && comparisonsUntilNoHeap > -failuresInARow) {
+                throw new OutOfMemoryError("in a key");
+            }
+        }
 
         @Override
         public boolean equals(Object other) {
-            if (--comparisonsUntilNoHeap == 0) {
-                throw new OutOfMemoryError("in equals");
-            }
+            allocate();
             return other instanceof Costly that && name.equals(that.name);
         }
 
         @Override
         public int hashCode() {
+            allocate();
             return 1;
         }
     }
 
     @ParameterizedTest
-    @CsvSource({"held, false", "held, true", "folded, false", "folded, true"})
-    void aComparisonThatFailsOnceLeavesAFullAggregatorAndItsFilesAlike(String name, boolean asABatch)
+    @CsvSource({"held, 1, 99", "folded, 1, 99", "fills, 2, 1"})
+    void comparisonsThatFailLeaveAFullAggregatorAndItsFilesAlike(String name, int maxKeys, int failures)
+            throws IOException {
+        failAtEachComparison(maxKeys, failures, totals -> totals.increment(new Costly(name)));
+        failAtEachComparison(
+                maxKeys, failures, totals -> totals.offerAll(new Costly[] {new Costly(name)}, new double[1], 0, 1));
+    }
+
+    private static void failAtEachComparison(int maxKeys, int failures, Consumer<Aggregator<Costly>> offer)
             throws IOException {
         SnapshotCodec<Costly, Summary> codec = SnapshotCodec.of(KeyCodec.ofRecord(Costly.class));
-        AggregatorBuilder oneKey = Aggregator.builder().maxKeys(1, WhenFull.FOLD);
+        AggregatorBuilder small = Aggregator.builder().maxKeys(maxKeys, WhenFull.FOLD);
         boolean failed = true;
         for (int comparison = 1; failed; comparison++) {
             SimulatedDisk disk = new SimulatedDisk();
-            Aggregator<Costly> totals = oneKey.build();
+            Aggregator<Costly> totals = small.build();
             Journaled.open(totals, codec, disk, Journaled.TINY);
             totals.increment(new Costly("held"));
-            Costly[] key = {new Costly(name)};
 
             Costly.comparisonsUntilNoHeap = comparison;
-            Throwable thrown = catchThrowable(
-                    asABatch ? () -> totals.offerAll(key, new double[1], 0, 1) : () -> totals.increment(key[0]));
+            Costly.failuresInARow = failures;
+            Throwable thrown = catchThrowable(() -> offer.accept(totals));
             failed = Costly.comparisonsUntilNoHeap <= 0;
-            Costly.comparisonsUntilNoHeap = 0;
+            Costly.failuresInARow = 0;
 
-            Aggregator<Costly> next = oneKey.build();
+            Aggregator<Costly> next = small.build();
             Journaled.open(next, codec, disk.afterKill(), Journaled.TINY);
             assertThat(next.snapshot()).isEqualTo(totals.snapshot());
             assertThat(next.snapshot().total().count()).isEqualTo(thrown == null ? 2 : 1);

@@ -17,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * race loses an event. Thread-safe.
  */
 public final class Engine<K, V> {
-    private static final int COMPARISON_TRIES = 3;
-
     /** Counts for an aggregator's health. */
     public record Health(long keys, long hotKeys, long skipped, long folded, long expired, long bytes) {}
 
@@ -75,29 +73,6 @@ public final class Engine<K, V> {
     public boolean holds(long word, @Nullable Object key, long millis) {
         Table table = tableAt(millis);
         return table != null && store.handleOf(table, word, key) != Handles.NONE;
-    }
-
-    /** Where a change has just gone. No key may have left since, so an aggregator that folded it is still full. */
-    public Place placeOf(long word, @Nullable Object key, long millis) {
-        if (!store.keys.isFull() || options.rejects() || seemsToHold(word, key, millis)) {
-            return Place.KEY;
-        }
-        boolean timed = options.buckets() != null && !type.format.hasLimit() && tableAt(millis) != null;
-        return timed ? Place.OVERFLOW : Place.UNTIMED_OVERFLOW;
-    }
-
-    /** A change that has been made must be recorded, at worst as folded. It has just compared these keys, so a failure should pass. */
-    private boolean seemsToHold(long word, @Nullable Object key, long millis) {
-        for (int attempt = 0; attempt < COMPARISON_TRIES; attempt++) {
-            try {
-                return holds(word, key, millis);
-            } catch (StackOverflowError beforeTheChange) {
-                throw beforeTheChange;
-            } catch (Throwable fromEquals) {
-                // Try again.
-            }
-        }
-        return false;
     }
 
     public V read(K key, boolean withRetained) {

@@ -3,13 +3,14 @@ package dev.upsum.internal.journal;
 import dev.upsum.internal.engine.ChangeLog;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Place;
+import dev.upsum.internal.engine.Placer;
+import dev.upsum.internal.engine.Placer.Forecast;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.SpelledEvent;
-import dev.upsum.internal.table.Table;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Objects;
@@ -22,12 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChangeRecorder implements ChangeLog {
     private static final long[] NO_WORDS = {};
-    private static final int LEFT_OUT = -1;
 
     private final Run run;
     private final Engine<?, ?> engine;
     private final RowFormat format;
     private final Pens pens;
+    private final Placer placer;
     private final Checkpointer checkpointer;
     private final boolean runsUserCode;
 
@@ -36,6 +37,7 @@ final class ChangeRecorder implements ChangeLog {
         this.engine = run.engine;
         this.format = engine.type.format;
         this.pens = run.pens;
+        this.placer = run.placer;
         this.checkpointer = run.checkpointer;
         this.runsUserCode = format.runsUserCode();
     }
@@ -88,10 +90,11 @@ final class ChangeRecorder implements ChangeLog {
      */
     private void offerUsual(
             Pen pen, long word, @Nullable Object key, long millis, boolean isNow, Object change, Applier applier) {
+        Forecast forecast = placer.foresee(word, key, millis);
         Place staged = Place.NOWHERE;
         int checksum = 0;
         for (int made = 0; ; made++) {
-            Place place = engine.placeOf(word, key, millis);
+            Place place = placer.placeOf(forecast, word, key, millis);
             if (place != staged) {
                 checksum = pen.stageUsual(place);
                 staged = place;
@@ -113,12 +116,13 @@ final class ChangeRecorder implements ChangeLog {
             Object stored,
             Applier applier) {
         Headroom.forEvent();
+        Forecast forecast = placer.foresee(word, key, millis);
         pen.begin(RecordType.CHANGES, pens.era());
         int tag = pen.writeEntry(word, key, millis, stored);
         pen.reserve();
         try {
             if (applier.apply(word, key, change, millis, isNow)) {
-                pen.setPlace(tag, engine.placeOf(word, key, millis));
+                pen.setPlace(tag, placer.placeOf(forecast, word, key, millis));
             }
         } finally {
             // Even with no place, as it may have numbered its key.
@@ -153,42 +157,18 @@ final class ChangeRecorder implements ChangeLog {
     private void write(Changes changes, Pen pen, Runnable commit) {
         run.requireOpen();
         Headroom.forBatch();
-        int[] tags = draft(changes, pen);
-        boolean[] made = new boolean[tags.length];
+        ByteOutput out =
+                pen.begin(pen.equals(pens.control) ? RecordType.CHANGES_IN_ERA : RecordType.CHANGES, pens.era());
+        DraftedChanges drafted = new DraftedChanges(run, changes, pen, out);
+        boolean[] made = new boolean[changes.size()];
         pen.reserve();
         try {
             changes.apply(made);
         } finally {
-            for (int i = 0; i < tags.length; i++) {
-                if (made[i] && tags[i] != LEFT_OUT) {
-                    pen.setPlace(
-                            tags[i],
-                            changes.hasKey(i)
-                                    ? engine.placeOf(changes.word(i), changes.key(i), changes.millis(i))
-                                    : Place.UNTIMED_OVERFLOW);
-                }
-            }
+            drafted.setPlaces(made);
             commit.run();
         }
         pen.trim();
-    }
-
-    /** Returns where the tag of each change is. */
-    private int[] draft(Changes changes, Pen pen) {
-        int[] tags = new int[changes.size()];
-        ByteOutput out =
-                pen.begin(pen.equals(pens.control) ? RecordType.CHANGES_IN_ERA : RecordType.CHANGES, pens.era());
-        for (int i = 0; i < tags.length; i++) {
-            Object change = changes.change(i);
-            if (change == null) {
-                tags[i] = LEFT_OUT;
-            } else if (!changes.hasKey(i)) {
-                tags[i] = run.entries.write(out, false, 0, null, Table.UNTIMED, change);
-            } else {
-                tags[i] = pen.writeEntry(changes.word(i), changes.key(i), changes.millis(i), change);
-            }
-        }
-        return tags;
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.upsum.internal.journal;
 
 import dev.upsum.internal.engine.Engine;
-import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.engine.Placer;
 import dev.upsum.internal.io.ByteOutput;
 import dev.upsum.internal.table.RowFormat;
 import java.io.IOException;
@@ -24,6 +24,7 @@ final class Run {
     final Checkpointer checkpointer;
     final LogFiles files;
     final Pens pens;
+    final Placer placer;
     final Syncer syncer;
 
     private final long salt = ThreadLocalRandom.current().nextLong();
@@ -43,12 +44,11 @@ final class Run {
         this.entries = new EntryWriter(engine, forms);
         this.checkpointer = new Checkpointer(this);
         this.files = new LogFiles(disk, number, sizes.cellBytes(), checkpointer::noteGrowth);
-        Options options = engine.options;
+        this.placer = new Placer(engine);
         boolean keepsOrder = engine.type.format.order() == RowFormat.Order.STRICT;
         // The overflow has the events of all keys, in one order.
-        boolean folds = options.maxKeys() != Options.UNLIMITED && !options.rejects();
         this.pens = new Pens(
-                keepsOrder && folds ? 1 : options.tuning().lanes(),
+                keepsOrder && placer.folds() ? 1 : engine.options.tuning().lanes(),
                 keepsOrder,
                 stream ->
                         new Pen(new LogStream(stream, salt, files), entries, engine.events.words(), sizes.keySlots()));
