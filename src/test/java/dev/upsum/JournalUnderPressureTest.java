@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.internal.ingest.LaneWatch;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -128,6 +129,43 @@ class JournalUnderPressureTest {
                             inFiles - offered,
                             direct.get("a").count() - returned)
                     + " " + watch.look().contains(LaneWatch.Seen.BYPASS));
+        }
+    }
+
+    /** One that met a full heap would be lost for good, and every later offer with it. */
+    @Test
+    void noChangeIsTheFirstToRunAnInitializerOfOurs() throws Exception {
+        Path log = parent.resolve("classes.log");
+        ChildJvm.run(
+                List.of("-Xlog:class+init:file=" + log),
+                FirstChanges.class,
+                parent.resolve("journal").toString());
+
+        assertThat(Files.readAllLines(log))
+                .filteredOn(line -> line.matches(".*Initializing 'dev/upsum/[^']*' .*"))
+                .last()
+                .asString()
+                .contains("$Opened");
+    }
+
+    static final class FirstChanges {
+        /** Marks the moment in the log. */
+        private interface Opened {
+            Runnable NOW = () -> {};
+        }
+
+        private FirstChanges() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Aggregator<String> totals =
+                    Aggregator.builder().maxKeys(1, WhenFull.FOLD).build();
+            Journal journal = Journal.open(totals, Path.of(arguments[0]), CODEC);
+            Opened.NOW.run();
+            List.of("a", "a", "b").forEach(totals::increment);
+            totals.offerAll(new String[] {"a"}, new double[] {1}, 0, 1);
+            totals.merge(totals.drain());
+            totals.remove("a");
+            journal.sync();
         }
     }
 

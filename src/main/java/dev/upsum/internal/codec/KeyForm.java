@@ -44,6 +44,11 @@ public interface KeyForm {
         public static final Plain STRING = new Plain(KeyColumn.Type.STRING);
         static final Plain INSTANT = new Plain(KeyColumn.Type.INSTANT);
 
+        static {
+            // A switch has a class of its own, which would be lost for good if a journal's first offer met a full heap.
+            STRING.write("", new ByteOutput());
+        }
+
         @Override
         public String shape() {
             return type.name().toLowerCase(Locale.ROOT);

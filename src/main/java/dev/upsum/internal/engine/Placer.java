@@ -17,6 +17,11 @@ public final class Placer {
 
     private static final int COMPARISON_TRIES = 3;
 
+    static {
+        // A class whose initializer meets a full heap is lost for good, so these must not wait for an offer.
+        Object[] unused = {Forecast.OPEN, Place.KEY};
+    }
+
     private final Engine<?, ?> engine;
     private final KeyBudget keys;
     private final boolean folds;
