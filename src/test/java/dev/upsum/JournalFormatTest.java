@@ -8,6 +8,7 @@ import dev.upsum.internal.journal.JournalParts;
 import dev.upsum.internal.journal.Salvager;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -69,6 +70,27 @@ class JournalFormatTest {
                 .withMessageContainingAll("version 2", "upgrade");
         assertThatIOException().isThrownBy(() -> Salvager.salvage(disk)).withMessageContaining("version 2");
         assertThat(disk.list()).containsExactly("checkpoint");
+    }
+
+    @Test
+    void aLoggedNegativeZeroIsRefusedAsNoOfferGivesOne() throws IOException {
+        Aggregate<Double, ?, Totals> last =
+                Aggregates.allOf(Measure.last("last", (Double value) -> value, value -> Instant.EPOCH));
+        SnapshotCodec<String, Totals> codec = SnapshotCodec.of(KeyCodec.strings(), last);
+        CustomAggregator<String, Double, Totals> prices = Aggregator.builder().buildCustom(last);
+        SimulatedDisk written = new SimulatedDisk();
+        Journaled.open(prices, codec, written, Journaled.TINY);
+        prices.offer("a", -0.0);
+        ByteBuffer parts = ByteBuffer.wrap(JournalParts.of(written));
+        int value = parts.limit() - Long.BYTES;
+        assertThat(parts.getLong(value)).isZero();
+
+        SimulatedDisk forged = new SimulatedDisk();
+        JournalParts.write(parts.putLong(value, -1), false, forged);
+
+        assertThatIOException()
+                .isThrownBy(() -> Journaled.open(Aggregator.builder().buildCustom(last), codec, forged, Journaled.TINY))
+                .withMessageContaining("no offer gives such an event");
     }
 
     @Test

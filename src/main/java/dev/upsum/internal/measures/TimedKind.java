@@ -73,8 +73,10 @@ public final class TimedKind extends Kind {
 
     @Override
     boolean isEvent(long[] event, int at) {
+        double value = valueAt(event, at);
         return (event[at] | event[at + 1] | event[at + 2]) == 0
-                || isPossible((event[at] - PRESENT) ^ flip, event[at + 1] ^ flip, valueAt(event, at));
+                || (isPossible((event[at] - PRESENT) ^ flip, event[at + 1] ^ flip, value)
+                        && Double.compare(value, -0.0) != 0);
     }
 
     @Override
