@@ -262,6 +262,26 @@ class JournalDamageTest {
     }
 
     @Test
+    void aDrainWhoseOffersAPowerCutTookIsNoBatch() throws IOException {
+        Journaled.open(events, CODEC, disk, Journaled.TINY);
+        offer(1);
+        assertThat(DrainLease.acquire(events).drain().size()).isOne();
+        Map<String, byte[]> files = disk.files();
+        assertThat(batchesIn(files)).isOne();
+
+        // The first cell has the offer.
+        Arrays.fill(files.get("log-1-0"), 0, Journaled.TINY.cellBytes(), (byte) 0);
+
+        assertThat(batchesIn(files)).isZero();
+    }
+
+    private static int batchesIn(Map<String, byte[]> files) throws IOException {
+        return Journaled.open(Aggregator.builder().buildCustom(LIST), CODEC, SimulatedDisk.of(files), Journaled.TINY)
+                .recovered()
+                .batches();
+    }
+
+    @Test
     void anOldCheckpointAmongNewerFilesIsRefused() throws IOException {
         OpenJournal journal = Journaled.open(events, CODEC, disk, Journaled.TINY);
         byte[] old = disk.files().get("checkpoint");

@@ -197,7 +197,7 @@ final class ChangeRecorder implements ChangeLog {
                     }
                 });
                 cut.run();
-                hasEvents = !taken.keys().isEmpty() || taken.overflow().count() > 0;
+                hasEvents = taken.hasEvents();
                 if (hasEvents) {
                     pens.endEra();
                     run.syncer.noteDrain(pens.era() - 1);

@@ -49,9 +49,12 @@ final class Outbox {
     /** Adds a batch of an earlier run, in place of any with its id. A flusher uses an id again if its wrapper left nothing to send. */
     synchronized void addWaiting(Kept batch) {
         remove(batch.id);
-        batch.isWaiting = true;
-        batch.isReplay = true;
-        batches.add(batch);
+        // A power cut can keep a drain and lose its offers.
+        if (batch.rows.hasEvents()) {
+            batch.isWaiting = true;
+            batch.isReplay = true;
+            batches.add(batch);
+        }
     }
 
     synchronized boolean hasWaiting() {

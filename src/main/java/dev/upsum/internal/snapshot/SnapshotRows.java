@@ -26,4 +26,8 @@ public record SnapshotRows<K>(List<K> keys, List<Row> states, Row overflow) {
         format.merge(total, overflow);
         return total;
     }
+
+    public boolean hasEvents() {
+        return !keys.isEmpty() || overflow.count() > 0;
+    }
 }
