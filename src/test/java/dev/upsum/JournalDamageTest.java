@@ -188,48 +188,51 @@ class JournalDamageTest {
 
     @Test
     void whatLostDrainsTookNeedsNoRoomAfterASalvage() throws IOException {
-        AggregatorBuilder small = Aggregator.builder().maxKeys(2, WhenFull.FOLD);
-        CustomAggregator<Integer, Integer, List<Integer>> first = small.buildCustom(LIST);
-        OpenJournal journal = Journaled.open(first, CODEC, disk, Journaled.TINY);
-        for (int key = 0; key < 3; key++) {
-            first.offer(key, key);
-            assertThat(first.drain().size()).isOne();
-        }
-        first.offer(9, 9);
-        journal.close();
+        SimulatedDisk damaged = salvagedWithoutItsControlStream(first -> {
+            for (int key = 0; key < 3; key++) {
+                first.offer(key, key);
+                assertThat(first.drain().size()).isOne();
+            }
+            first.offer(9, 9);
+        });
 
-        SimulatedDisk damaged = salvagedWithoutItsControlStream();
-        CustomAggregator<Integer, Integer, List<Integer>> next = small.buildCustom(LIST);
+        CustomAggregator<Integer, Integer, List<Integer>> next = forTwoKeys();
         Journaled.open(next, CODEC, damaged, Journaled.TINY);
         assertThat(next.snapshot().total()).containsExactly(9);
     }
 
     @Test
     void keysThatLostRemovalsTookNeedRoomAndTheRefusalSaysHowToGoOn() throws IOException {
-        AggregatorBuilder small = Aggregator.builder().maxKeys(2, WhenFull.FOLD);
-        CustomAggregator<Integer, Integer, List<Integer>> first = small.buildCustom(LIST);
-        OpenJournal journal = Journaled.open(first, CODEC, disk, Journaled.TINY);
-        for (int key = 0; key < 3; key++) {
-            first.offer(key, key);
-            first.remove(key);
-        }
-        journal.close();
-        SimulatedDisk damaged = salvagedWithoutItsControlStream();
+        SimulatedDisk damaged = salvagedWithoutItsControlStream(first -> {
+            for (int key = 0; key < 3; key++) {
+                first.offer(key, key);
+                first.remove(key);
+            }
+        });
 
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> Journaled.open(small.buildCustom(LIST), CODEC, damaged, Journaled.TINY))
+                .isThrownBy(() -> Journaled.open(forTwoKeys(), CODEC, damaged, Journaled.TINY))
                 .withMessageContainingAll("maxKeys(2)", "salvage", "higher limit");
         OpenJournal roomy = Journaled.open(events, CODEC, damaged, Journaled.TINY);
         assertThat(events.drain().total()).containsExactlyInAnyOrder(0, 1, 2);
         roomy.close();
         Journaled.open(events, CODEC, damaged, Journaled.TINY).close();
-        assertThat(Journaled.open(small.buildCustom(LIST), CODEC, damaged, Journaled.TINY)
+        assertThat(Journaled.open(forTwoKeys(), CODEC, damaged, Journaled.TINY)
                         .recovered()
                         .keys())
                 .isZero();
     }
 
-    private SimulatedDisk salvagedWithoutItsControlStream() throws IOException {
+    private static CustomAggregator<Integer, Integer, List<Integer>> forTwoKeys() {
+        return Aggregator.builder().maxKeys(2, WhenFull.FOLD).buildCustom(LIST);
+    }
+
+    private SimulatedDisk salvagedWithoutItsControlStream(
+            Consumer<CustomAggregator<Integer, Integer, List<Integer>>> history) throws IOException {
+        CustomAggregator<Integer, Integer, List<Integer>> first = forTwoKeys();
+        OpenJournal journal = Journaled.open(first, CODEC, disk, Journaled.TINY);
+        history.accept(first);
+        journal.close();
         Map<String, byte[]> files = disk.files();
         // The second cell begins that stream.
         files.get("log-1-0")[Journaled.TINY.cellBytes() + 20] ^= 1;

@@ -29,7 +29,7 @@ public final class Placer {
     public Placer(Engine<?, ?> engine) {
         this.engine = engine;
         this.keys = engine.store.keys;
-        this.folds = engine.options.maxKeys() != Options.UNLIMITED && !engine.options.rejects();
+        this.folds = keys.isBounded() && !engine.options.rejects();
     }
 
     /** Whether any change can go to the overflow for want of room. */
