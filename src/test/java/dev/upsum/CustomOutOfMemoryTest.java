@@ -52,7 +52,10 @@ class CustomOutOfMemoryTest {
             }
         }
         Snapshot<Integer, Set<Integer>> partial = source.drain();
-        builder.<Integer, Integer, Set<Integer>>buildCustom(distinct).merge(partial);
+        // Into a held key too: the JVM throws InternalError if it has no room to link a lambda.
+        CustomAggregator<Integer, Integer, Set<Integer>> warmUp = builder.buildCustom(distinct);
+        warmUp.offer(0, 0);
+        warmUp.merge(partial);
 
         boolean[] succeeded = FullHeap.attempt(STEPS, step -> targets.get(step).merge(partial));
 
