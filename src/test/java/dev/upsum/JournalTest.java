@@ -288,7 +288,7 @@ class JournalTest {
         Thread.currentThread().interrupt();
         try (Journal journal = Journal.open(totals, directory, CODEC)) {
             // Enough for new files and a checkpoint.
-            for (int i = 0; i < 20; i++) {
+            for (int i = 0; i < 40; i++) {
                 totals.offer(longKey + i, 1);
                 totals.remove(longKey + (i - 1));
                 journal.sync();

@@ -48,8 +48,8 @@ final class Workload {
     private static final SnapshotCodec<Bucket<String>, Summary> SERIES_CODEC =
             SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings()));
 
-    /** A log of 16 MB, and a file more while its checkpoint is written. */
-    private static final long MOST_JOURNAL_BYTES = 25 << 20;
+    /** A log of 32 MB, and a file more while its checkpoint is written. */
+    private static final long MOST_JOURNAL_BYTES = 41 << 20;
 
     private record KeyRange(long first, int size) {}
 

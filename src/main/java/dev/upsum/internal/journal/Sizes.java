@@ -10,5 +10,5 @@ package dev.upsum.internal.journal;
  * @param keySlots how many keys a stream can name by number
  */
 public record Sizes(int cellBytes, long leastLogBytes, long sliceBytes, int blockBytes, int keySlots) {
-    public static final Sizes USUAL = new Sizes(32 << 10, 16 << 20, 2 << 20, 64 << 10, 1 << 16);
+    public static final Sizes USUAL = new Sizes(32 << 10, 32 << 20, 2 << 20, 64 << 10, 1 << 16);
 }

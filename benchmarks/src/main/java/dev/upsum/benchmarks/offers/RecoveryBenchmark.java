@@ -31,7 +31,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 public class RecoveryBenchmark {
     /** Nearly the most that a log holds before a checkpoint takes them, so every one is replayed. */
-    public static final int LOGGED_EVENTS = 550_000;
+    public static final int LOGGED_EVENTS = 1_100_000;
 
     public static final int MANY_KEYS = 10_000_000;
 
