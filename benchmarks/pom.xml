@@ -69,6 +69,13 @@
       <version>2.2.2</version>
     </dependency>
 
+    <!-- The peer for frequent items -->
+    <dependency>
+      <groupId>org.apache.datasketches</groupId>
+      <artifactId>datasketches-java</artifactId>
+      <version>5.0.2</version>
+    </dependency>
+
     <!-- The peer for the journal -->
     <dependency>
       <groupId>org.rocksdb</groupId>

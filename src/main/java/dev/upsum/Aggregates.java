@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.upsum.internal.aggregates.DistinctAggregate;
 import dev.upsum.internal.aggregates.ExtremeAggregate;
+import dev.upsum.internal.aggregates.FrequentAggregate;
+import dev.upsum.internal.aggregates.FrequentAggregate.Weighing;
 import dev.upsum.internal.aggregates.JoiningAggregate;
 import dev.upsum.internal.aggregates.LargestAggregate;
 import dev.upsum.internal.aggregates.ListAggregate;
@@ -17,10 +19,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /**
  * Ready-made aggregates for {@link AggregatorBuilder#buildCustom}. All are immutable and thread-safe. {@link #allOf} goes by
- * its measures, and the rest by these rules:
+ * its measures. The rest go by these rules, of which the first two are not for {@link #mostFrequent} and {@link #heaviest}:
  *
  * <ul>
  *   <li><b>Order.</b> Each keeps a key's offers in order, and puts the left side of a combine first. None is
@@ -129,5 +133,44 @@ public final class Aggregates {
     /** {@link #largest(int, Comparator)} that can be stored. The order is not stored: read with the same one. */
     public static <T> Aggregate<T, ?, List<T>> largest(int n, Comparator<? super T> order, StateCodec<T> values) {
         return new LargestAggregate<>(n, order, requireNonNull(values, "values"));
+    }
+
+    /**
+     * The most frequent values, most frequent first, in memory for {@code capacity} of them.
+     *
+     * <p>The true count of each lies within its bounds, which are at most {@code 2 * total / capacity} apart, and every value with a
+     * greater count than that is listed. With no more than {@code capacity} different values the counts are exact. This holds after any
+     * merges, but the bounds themselves depend on the order of offers, and a hot key may be striped. Ties are in the order of {@link
+     * Snapshot#top}.
+     *
+     * @throws IllegalArgumentException if the capacity is below 1
+     */
+    public static <T> Aggregate<T, ?, List<Frequent<T>>> mostFrequent(int capacity) {
+        return new FrequentAggregate<T, T, Frequent<T>>(capacity, null, null, Frequent::new);
+    }
+
+    /** {@link #mostFrequent(int)} that can be stored. */
+    public static <T> Aggregate<T, ?, List<Frequent<T>>> mostFrequent(int capacity, StateCodec<T> items) {
+        return new FrequentAggregate<T, T, Frequent<T>>(capacity, null, requireNonNull(items, "items"), Frequent::new);
+    }
+
+    /**
+     * As {@link #mostFrequent(int)}, for the sum of each item's weights. An offer throws {@link IllegalArgumentException} for a negative
+     * weight, and {@link NullPointerException} for a null item. A weight of zero lists nothing. Reading a result whose weights sum to
+     * more than a long holds throws {@link ArithmeticException}. Two of these merge whatever their functions are.
+     */
+    public static <T, I> Aggregate<T, ?, List<Frequent<I>>> heaviest(
+            int capacity, Function<? super T, ? extends I> item, ToLongFunction<? super T> weight) {
+        return new FrequentAggregate<T, I, Frequent<I>>(capacity, new Weighing<>(item, weight), null, Frequent::new);
+    }
+
+    /** {@link #heaviest(int, Function, ToLongFunction)} that can be stored. */
+    public static <T, I> Aggregate<T, ?, List<Frequent<I>>> heaviest(
+            int capacity,
+            Function<? super T, ? extends I> item,
+            ToLongFunction<? super T> weight,
+            StateCodec<I> items) {
+        return new FrequentAggregate<T, I, Frequent<I>>(
+                capacity, new Weighing<>(item, weight), requireNonNull(items, "items"), Frequent::new);
     }
 }

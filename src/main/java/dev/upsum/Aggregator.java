@@ -6,6 +6,9 @@ import dev.upsum.internal.ingest.EventRules;
 import dev.upsum.internal.ingest.SummaryIntake;
 import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.table.TableSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,5 +98,15 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
      */
     public Summary remove(K key) {
         return core.engine().remove(TableSettings.wordOf(key), key);
+    }
+
+    /**
+     * What {@link Snapshot#top} would give for a snapshot taken now, with no copy of the table. Writers wait for no more than the copy of a
+     * few rows, and the score runs with no lock held. It may run more than once for a key.
+     *
+     * @throws IllegalArgumentException if {@code n} is negative
+     */
+    public List<Map.Entry<K, Summary>> top(int n, ToDoubleFunction<? super Summary> score) {
+        return core.top(n, score);
     }
 }

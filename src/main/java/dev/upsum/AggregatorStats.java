@@ -12,14 +12,16 @@ public final class AggregatorStats {
     private final long skipped;
     private final long folded;
     private final long expired;
+    private final long corrections;
     private final long bytes;
 
-    AggregatorStats(long keys, long hotKeys, long skipped, long folded, long expired, long bytes) {
+    AggregatorStats(long keys, long hotKeys, long skipped, long folded, long expired, long corrections, long bytes) {
         this.keys = keys;
         this.hotKeys = hotKeys;
         this.skipped = skipped;
         this.folded = folded;
         this.expired = expired;
+        this.corrections = corrections;
         this.bytes = bytes;
     }
 
@@ -48,6 +50,14 @@ public final class AggregatorStats {
         return expired;
     }
 
+    /**
+     * Events that were drained after their bucket had been drained as closed, by {@link TimeSeriesAggregator#drainBefore} or a flusher of
+     * {@linkplain dev.upsum.flush.FlusherBuilder#onlyClosedBuckets closed buckets}.
+     */
+    public long corrections() {
+        return corrections;
+    }
+
     /** An estimate of the heap held, without key objects or the states of a custom aggregate. */
     public long bytes() {
         return bytes;
@@ -62,6 +72,7 @@ public final class AggregatorStats {
         map.put("skipped", skipped);
         map.put("folded", folded);
         map.put("expired", expired);
+        map.put("corrections", corrections);
         map.put("bytes", bytes);
         return Collections.unmodifiableMap(map);
     }
@@ -69,6 +80,6 @@ public final class AggregatorStats {
     @Override
     public String toString() {
         return "AggregatorStats[keys=" + keys + ", hotKeys=" + hotKeys + ", skipped=" + skipped + ", folded=" + folded
-                + ", expired=" + expired + ", bytes=" + bytes + "]";
+                + ", expired=" + expired + ", corrections=" + corrections + ", bytes=" + bytes + "]";
     }
 }

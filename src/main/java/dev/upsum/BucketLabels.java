@@ -1,18 +1,23 @@
 package dev.upsum;
 
 import java.time.DateTimeException;
+import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a snapshot knows of its time buckets, as the text that is stored: the {@link TimeBuckets#label} of its series, or
  * null for nothing. A roll-up may have moved the starts, so after one all that is known is {@code at least} a width.
+ * Rows that a store has read merge as freely as those, and add which buckets they are {@code as in}.
  */
 final class BucketLabels {
     private static final String AT_LEAST = "at least ";
+    private static final String AS_IN = ", as in ";
 
     private BucketLabels() {}
 
@@ -25,6 +30,19 @@ final class BucketLabels {
         return width == 0 ? null : AT_LEAST + Duration.ofMillis(width);
     }
 
+    static String unmoved(TimeBuckets buckets) {
+        return rolledUp(buckets.label()) + AS_IN + buckets.label();
+    }
+
+    /** Empty if the starts may have moved. */
+    static Optional<TimeBuckets> known(@Nullable String label) {
+        if (label == null || isExact(label)) {
+            return Optional.ofNullable(label).flatMap(BucketLabels::parse);
+        }
+        int at = label.indexOf(AS_IN);
+        return at < 0 ? Optional.empty() : parse(label.substring(at + AS_IN.length()));
+    }
+
     /** The label of two snapshots combined. Only two that each know their exact buckets can be refused. */
     static @Nullable String combined(Snapshot<?, ?> one, Snapshot<?, ?> other) {
         String left = one.buckets;
@@ -33,6 +51,8 @@ final class BucketLabels {
             return left == null ? right : left;
         } else if (isExact(left) && isExact(right)) {
             requireFit(right, left);
+            return left;
+        } else if (left.equals(right)) {
             return left;
         }
         String longer = width(left) >= width(right) ? left : right;
@@ -55,12 +75,12 @@ final class BucketLabels {
             throw new IllegalArgumentException("cannot merge buckets of [" + label + "] into buckets of [" + into + "]"
                     + (finer
                             ? ", which are finer, as each one's events would land at its start; use buckets as long or longer"
-                            : "; rollUp the snapshot to the other's bucket starts first"));
+                            : "; regroup or rollUp the snapshot to the other's buckets first"));
         }
     }
 
     private static long width(String label) {
-        return parse(isExact(label) ? label : label.substring(AT_LEAST.length()))
+        return parse(isExact(label) ? label : label.substring(AT_LEAST.length()).split(AS_IN, 2)[0])
                 .map(buckets -> buckets.boundaries.widthMillis())
                 .orElse(0L);
     }
@@ -74,10 +94,11 @@ final class BucketLabels {
             }
             ZoneId zone = ZoneId.of(unitAndZone[1]);
             return Stream.of(
-                            TimeBuckets.hours(zone),
-                            TimeBuckets.days(zone),
-                            TimeBuckets.weeks(zone),
-                            TimeBuckets.months(zone))
+                            Stream.of(TimeBuckets.hours(zone), TimeBuckets.days(zone)),
+                            Stream.of(DayOfWeek.values()).map(day -> TimeBuckets.weeks(zone, day)),
+                            IntStream.rangeClosed(1, TimeBuckets.LAST_DAY)
+                                    .mapToObj(day -> TimeBuckets.months(zone, day)))
+                    .flatMap(Function.identity())
                     .filter(buckets -> buckets.label().equals(label))
                     .findFirst();
         } catch (DateTimeException | IllegalArgumentException unknown) {

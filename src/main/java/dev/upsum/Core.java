@@ -1,12 +1,20 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Boundaries;
+import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.Leaderboard;
 import dev.upsum.internal.engine.TimeRange;
 import dev.upsum.internal.ingest.CustomIntake;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +50,13 @@ record Core<K, V>(
         return custom == null ? call.get() : custom.guarded(call);
     }
 
+    private void runGuarded(Runnable call) {
+        guarded(() -> {
+            call.run();
+            return this;
+        });
+    }
+
     Snapshot<K, V> wrap(SnapshotRows<K> rows) {
         return new Snapshot<>(engine.type, rows, label());
     }
@@ -51,7 +66,16 @@ record Core<K, V>(
     }
 
     Snapshot<K, V> drain() {
-        return guarded(() -> engine.drain(this::wrap));
+        return guarded(() -> engine.drain(Drainer.ALL, this::wrap));
+    }
+
+    Snapshot<K, V> drainBefore(Instant time) {
+        long millis = Boundaries.clampedMillis(time);
+        return guarded(() -> engine.drain(millis == Boundaries.MAX_MILLIS ? Drainer.ALL : millis, this::wrap));
+    }
+
+    List<Map.Entry<K, V>> top(int n, ToDoubleFunction<? super V> score) {
+        return Leaderboard.top(engine, n, score, this::runGuarded);
     }
 
     void merge(Snapshot<K, V> partial) {
@@ -60,10 +84,7 @@ record Core<K, V>(
         if (buckets != null) {
             buckets.requireStarts(partial);
         }
-        guarded(() -> {
-            engine.merge(partial.rows);
-            return partial;
-        });
+        runGuarded(() -> engine.merge(partial.rows));
     }
 
     V undrained(K key) {
@@ -72,7 +93,8 @@ record Core<K, V>(
 
     AggregatorStats stats() {
         Engine.Health now = guarded(engine::health);
-        return new AggregatorStats(now.keys(), now.hotKeys(), now.skipped(), now.folded(), now.expired(), now.bytes());
+        return new AggregatorStats(
+                now.keys(), now.hotKeys(), now.skipped(), now.folded(), now.expired(), now.corrections(), now.bytes());
     }
 
     TimeRange<V> range(Instant from, Instant to) {
@@ -86,6 +108,19 @@ record Core<K, V>(
     /** Of a time series, whose own keys are buckets of these. */
     <P> Snapshot<P, V> byKey(Instant from, Instant to) {
         return new Snapshot<>(engine.type, range(from, to).<P>byKey(), null);
+    }
+
+    /** As the other. The test runs unguarded, as it runs under no lock. */
+    <P> Snapshot<P, V> byKey(Instant from, Instant to, Predicate<? super P> keeps) {
+        Objects.requireNonNull(keeps, "keeps");
+        TimeRange<V> range = guarded(() -> range(from, to));
+        List<TimeRange.Match<P>> matches = range.matching(keeps);
+        return new Snapshot<>(engine.type, guarded(() -> range.byKey(matches)), null);
+    }
+
+    double ratePerSecond(Object key, Duration window) {
+        long millis = TimeBuckets.positiveMillis("the window of a rate", window);
+        return guarded(() -> TimeRange.ratePerSecond(engine, key, millis));
     }
 
     private @Nullable String label() {

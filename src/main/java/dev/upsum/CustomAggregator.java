@@ -5,6 +5,9 @@ import dev.upsum.internal.ingest.CustomIntake;
 import dev.upsum.internal.ingest.SummaryIntake;
 import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.table.TableSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
 
 /**
  * Keeps the state of an {@link Aggregate} for each key. Every method is safe to call from any thread. Unless the
@@ -45,6 +48,11 @@ public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Dra
     /** Takes the key out, and returns what {@link #get} would have. The key is gone even if the aggregate throws. */
     public R remove(K key) {
         return intake.guarded(() -> core.engine().remove(TableSettings.wordOf(key), key));
+    }
+
+    /** See {@link Aggregator#top}. */
+    public List<Map.Entry<K, R>> top(int n, ToDoubleFunction<? super R> score) {
+        return core.top(n, score);
     }
 
     @Override

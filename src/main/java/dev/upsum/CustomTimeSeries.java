@@ -9,6 +9,7 @@ import dev.upsum.internal.table.TableSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.NavigableMap;
+import java.util.function.Predicate;
 
 /**
  * Keeps the state of an {@link Aggregate} for each key and time bucket. Its buckets, ranges, retention and drains are those of a
@@ -78,6 +79,21 @@ public final class CustomTimeSeries<K, T, R> implements AnyAggregator<Bucket<K>,
     /** See {@link TimeSeriesAggregator#snapshot(Instant, Instant)}. */
     public Snapshot<K, R> snapshot(Instant from, Instant to) {
         return core.guarded(() -> core.byKey(from, to));
+    }
+
+    /** See {@link TimeSeriesAggregator#snapshot(Instant, Instant, Predicate)}. */
+    public Snapshot<K, R> snapshot(Instant from, Instant to, Predicate<? super K> keeps) {
+        return core.byKey(from, to, keeps);
+    }
+
+    /** See {@link TimeSeriesAggregator#ratePerSecond}. Every offer is an event, whichever measures took it. */
+    public double ratePerSecond(K key, Duration window) {
+        return core.ratePerSecond(key, window);
+    }
+
+    /** See {@link TimeSeriesAggregator#drainBefore}. */
+    public Snapshot<Bucket<K>, R> drainBefore(Instant time) {
+        return core.drainBefore(time);
     }
 
     /** Takes the key out of every bucket, and returns what {@link #get(Object)} would have. It is gone even if the aggregate throws. */

@@ -2,8 +2,10 @@ package dev.upsum;
 
 import static java.lang.System.Logger.Level.WARNING;
 
+import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.engine.Engine;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -65,6 +67,30 @@ public final class DrainLease<K, V> implements AutoCloseable {
      * @throws IllegalStateException if the lease is closed
      */
     public Snapshot<K, V> drain() {
+        return drain(Drainer.ALL);
+    }
+
+    /**
+     * As {@link #drain}, for the buckets that their series' clock is at least {@code grace} past the end of. See {@link
+     * TimeSeriesAggregator#drainBefore}.
+     *
+     * @throws IllegalArgumentException if the grace is negative
+     * @throws IllegalStateException if the lease is closed, or is not on time series alone
+     */
+    public Snapshot<K, V> drainClosed(Duration grace) {
+        return drain(millisOf(grace));
+    }
+
+    private long millisOf(Duration grace) {
+        if (engines.isEmpty() || engines.stream().anyMatch(engine -> engine.options.buckets() == null)) {
+            throw new IllegalStateException("only a time series has closed buckets, and "
+                    + source.getClass().getName()
+                    + " is none; build it with buildTimeSeries, and let any wrapper return its leaseTargets()");
+        }
+        return grace.isZero() ? 0 : TimeBuckets.positiveMillis("a grace that is not zero", grace);
+    }
+
+    private Snapshot<K, V> drain(long grace) {
         return asHolder(
                 () -> {
                     if (closed) {
@@ -73,7 +99,8 @@ public final class DrainLease<K, V> implements AutoCloseable {
                     }
                     return source.drain();
                 },
-                Proxy.isProxyClass(source.getClass()));
+                Proxy.isProxyClass(source.getClass()),
+                grace);
     }
 
     /** Says that all drains so far are safely stored, so that what the aggregator retains of them may expire. */
@@ -85,21 +112,30 @@ public final class DrainLease<K, V> implements AutoCloseable {
         }
     }
 
-    /** The result over the key's events that the next drain would take. */
+    /** The result over the key's events that the next {@link #drain} would take. */
     public V undrained(K key) {
         if (source instanceof AnyAggregator<K, V> aggregator) {
             return Core.of(aggregator).undrained(key);
         }
-        Snapshot<K, V> all = asHolder(source::snapshot, false);
+        Snapshot<K, V> all = asHolder(source::snapshot, false, Drainer.ALL);
         V result = all.asMap().get(key);
         return result == null ? all.type.empty() : result;
     }
 
     /** About how many keys the next drain would take. */
     public long undrainedKeys() {
-        long keys = engines.isEmpty() ? source.snapshot().size() : 0;
+        return engines.isEmpty() ? source.snapshot().size() : undrainedKeys(Drainer.ALL);
+    }
+
+    /** About how many keys {@link #drainClosed} would take. It refuses a grace or a source as that does. */
+    public long closedKeys(Duration grace) {
+        return undrainedKeys(millisOf(grace));
+    }
+
+    private long undrainedKeys(long grace) {
+        long keys = 0;
         for (Engine<?, ?> engine : engines) {
-            keys += engine.undrainedKeys();
+            keys += engine.drainer.undrainedKeys(grace);
         }
         return keys;
     }
@@ -109,21 +145,21 @@ public final class DrainLease<K, V> implements AutoCloseable {
      *
      * @param anyThread for a dynamic proxy, which forwards the lease without knowing, and may call on another thread
      */
-    private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call, boolean anyThread) {
+    private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call, boolean anyThread, long grace) {
         synchronized (calling) {
             try {
-                setHolder(Thread.currentThread(), anyThread);
+                setHolder(Thread.currentThread(), anyThread, grace);
                 return call.get();
             } finally {
-                setHolder(null, false);
+                setHolder(null, false, Drainer.ALL);
             }
         }
     }
 
-    private void setHolder(@Nullable Thread thread, boolean anyThread) {
+    private void setHolder(@Nullable Thread thread, boolean anyThread, long grace) {
         // By index: an iterator could fail for want of memory, and lose the drain that has just returned.
         for (int i = 0; i < engines.size() && !closed; i++) {
-            engines.get(i).drainer.setLeaseHolder(thread, anyThread);
+            engines.get(i).drainer.setLeaseHolder(thread, anyThread, grace);
         }
     }
 

@@ -7,6 +7,9 @@ import dev.upsum.internal.ingest.Lane;
 import dev.upsum.internal.ingest.SummaryIntake;
 import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.state.Values;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,5 +95,10 @@ public final class LongAggregator implements AnyAggregator<Long, Summary>, Drain
     /** Takes the key out, and returns what {@link #get} would have. No drain gets its events. */
     public Summary remove(long key) {
         return core.engine().remove(key, null);
+    }
+
+    /** See {@link Aggregator#top}. */
+    public List<Map.Entry<Long, Summary>> top(int n, ToDoubleFunction<? super Summary> score) {
+        return core.top(n, score);
     }
 }

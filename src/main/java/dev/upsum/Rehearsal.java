@@ -3,6 +3,7 @@ package dev.upsum;
 import dev.upsum.internal.engine.Tuning;
 import dev.upsum.internal.engine.Tuning.Route;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 
 /**
@@ -23,6 +24,7 @@ final class Rehearsal {
             }
             longs.remove(0);
             longs.merge(longs.drain());
+            series.drainBefore(Instant.EPOCH);
             series.drain();
         }
     }

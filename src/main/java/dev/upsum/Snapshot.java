@@ -4,14 +4,13 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import dev.upsum.internal.codec.KeyHasher;
 import dev.upsum.internal.snapshot.Grouping;
 import dev.upsum.internal.snapshot.Partitions;
+import dev.upsum.internal.snapshot.Ranking;
 import dev.upsum.internal.snapshot.SnapshotMap;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
-import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
 import java.time.temporal.Temporal;
 import java.util.AbstractList;
-import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -67,11 +67,11 @@ public final class Snapshot<K, V> {
 
     /**
      * As {@link #of(Map, Summary)}, for summaries that each cover one of these buckets. Like a {@link #rollUp}, it is
-     * refused by a series or a table of finer ones.
+     * refused by a series or a table of finer ones. Unlike one, it can be {@linkplain TimeBuckets#regroup regrouped}.
      */
     public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow, TimeBuckets buckets) {
         Snapshot<K, Summary> all = of(summaries, overflow);
-        return new Snapshot<>(all.type, all.rows, BucketLabels.rolledUp(buckets.label()));
+        return new Snapshot<>(all.type, all.rows, BucketLabels.unmoved(buckets));
     }
 
     /** An unmodifiable view, in no particular order. It leaves out the {@link #overflow}. */
@@ -100,35 +100,35 @@ public final class Snapshot<K, V> {
     }
 
     /**
-     * The {@code n} keys with the highest scores, highest first and NaN last.
+     * The {@code n} keys with the highest scores, highest first and NaN last. Ties go by ascending key if all keys are of one {@link
+     * Comparable} class, and otherwise in an order that is the same at each call.
      *
      * @throws IllegalArgumentException if {@code n} is negative
      */
     public List<Map.Entry<K, V>> top(int n, ToDoubleFunction<? super V> score) {
-        if (n < 0) {
-            throw new IllegalArgumentException("top needs a number of keys from 0 up, but was given " + n);
-        }
-        double[] scores = new double[size()];
-        IntHeapPriorityQueue worstFirst = new IntHeapPriorityQueue((left, right) -> {
-            // Negated, NaN still compares as the greatest, and so as the worst.
-            int order = Double.compare(-scores[right], -scores[left]);
-            return order != 0 ? order : Integer.compare(right, left);
-        });
-        for (int i = 0; i < scores.length; i++) {
-            scores[i] = score.applyAsDouble(type.finish(rows.states().get(i)));
-            worstFirst.enqueue(i);
-            if (worstFirst.size() > n) {
-                worstFirst.dequeueInt();
+        Ranking<K> ranking = new Ranking<>(n);
+        for (int i = 0; i < size(); i++) {
+            double scored = score.applyAsDouble(type.finish(rows.states().get(i)));
+            if (!ranking.rulesOut(scored) && ranking.takes(scored, rows.keys().get(i))) {
+                ranking.add(scored, rows.keys().get(i), rows.states().get(i));
             }
         }
-        List<Map.Entry<K, V>> top = new ArrayList<>();
-        while (!worstFirst.isEmpty()) {
-            int i = worstFirst.dequeueInt();
-            top.add(new AbstractMap.SimpleImmutableEntry<>(
-                    rows.keys().get(i), type.finish(rows.states().get(i))));
+        return ranking.finish(type);
+    }
+
+    /** The keys that pass a test, in the same buckets. The overflow has no key, and so is left out. */
+    public Snapshot<K, V> filter(Predicate<? super K> keeps) {
+        Objects.requireNonNull(keeps, "keeps");
+        List<K> keys = new ArrayList<>();
+        List<Row> states = new ArrayList<>();
+        for (int i = 0; i < size(); i++) {
+            K key = rows.keys().get(i);
+            if (keeps.test(key)) {
+                keys.add(key);
+                states.add(rows.states().get(i));
+            }
         }
-        Collections.reverse(top);
-        return Collections.unmodifiableList(top);
+        return new Snapshot<>(type, new SnapshotRows<>(keys, states, type.format.newRow()), buckets);
     }
 
     /**
@@ -149,7 +149,8 @@ public final class Snapshot<K, V> {
 
     /**
      * Combines the keys that {@code group} maps to the same value. The overflow stays as it is. If {@link Bucket}s map
-     * to buckets, the result remembers their length, and is refused by a series or a table of finer ones.
+     * to buckets, the result remembers their length, and is refused by a series or a table of finer ones. For coarser
+     * buckets, use {@link TimeBuckets#regroup}.
      *
      * @throws NullPointerException if {@code group} returns null
      */

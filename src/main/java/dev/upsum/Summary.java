@@ -177,6 +177,40 @@ public final class Summary {
     }
 
     /**
+     * How many values are no greater than {@code bound}, such as the requests that met a deadline. It is exact with {@link
+     * AggregatorBuilder#exactQuantiles}. With {@link AggregatorBuilder#quantiles} it is wrong only about values within the sketch's
+     * relative error of the bound, those equal to it included. Needs one of the two.
+     *
+     * @throws IllegalArgumentException if the bound is NaN
+     */
+    public long countAtMost(double bound) {
+        return histogram(bound)[0];
+    }
+
+    /**
+     * The differences of {@link #countAtMost}: for each bound, how many values are above the bound before and no greater than this one;
+     * and then how many are above the last. They add up to {@link #count}.
+     *
+     * @throws IllegalArgumentException unless each bound is a number, and greater than the one before
+     */
+    public long[] histogram(double... bounds) {
+        require(hasQuantiles(), "quantiles", "quantiles() or exactQuantiles(maxValues)");
+        long[] counts = new long[bounds.length + 1];
+        long before = 0;
+        for (int i = 0; i < bounds.length; i++) {
+            if (Double.isNaN(bounds[i]) || (i > 0 && bounds[i] <= bounds[i - 1])) {
+                throw new IllegalArgumentException("a bound must be a number, and above any before it, but was "
+                        + bounds[i] + (i > 0 ? " after " + bounds[i - 1] : "")
+                        + "; pass distinct bounds in ascending order");
+            }
+            counts[i] = Readings.countAtMost(statistics.layout, state, bounds[i]) - before;
+            before += counts[i];
+        }
+        counts[bounds.length] = count() - before;
+        return counts;
+    }
+
+    /**
      * The summary of the events of both. Associative, with {@link Statistics#empty} as its identity. Only the rounding of
      * fractional sums and of variances depends on order.
      *

@@ -2,16 +2,25 @@ package dev.upsum;
 
 import dev.upsum.internal.engine.Boundaries;
 import dev.upsum.internal.engine.Options;
+import dev.upsum.internal.snapshot.Grouping;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.time.zone.ZoneRules;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** How a time series cuts time into buckets, and how long it keeps them. Immutable and thread-safe. */
 public final class TimeBuckets {
+    static final int LAST_DAY = 31;
+
     private static final long FOREVER = Options.UNLIMITED;
     private static final Duration LONGEST = Duration.ofDays(36_525);
 
@@ -36,31 +45,50 @@ public final class TimeBuckets {
             throw new IllegalArgumentException(
                     "a bucket's width must be whole milliseconds, from 1 ms to 100 years, but was " + width);
         }
-        return new TimeBuckets(new Boundaries(width.toMillis(), ChronoUnit.MILLIS, null), FOREVER);
+        return new TimeBuckets(new Boundaries(width.toMillis(), ChronoUnit.MILLIS, null, 1), FOREVER);
     }
 
     /** The hours of a zone's clocks. An hour that is repeated when they go back is two buckets. */
     public static TimeBuckets hours(ZoneId zone) {
-        return calendar(ChronoUnit.HOURS, zone);
+        return calendar(ChronoUnit.HOURS, zone, 1);
     }
 
     /** The days of a zone, each from its first instant, however long it is. */
     public static TimeBuckets days(ZoneId zone) {
-        return calendar(ChronoUnit.DAYS, zone);
+        return calendar(ChronoUnit.DAYS, zone, 1);
     }
 
     /** The weeks of a zone, from Monday. */
     public static TimeBuckets weeks(ZoneId zone) {
-        return calendar(ChronoUnit.WEEKS, zone);
+        return weeks(zone, DayOfWeek.MONDAY);
+    }
+
+    /** The weeks of a zone, from any day. */
+    public static TimeBuckets weeks(ZoneId zone, DayOfWeek firstDay) {
+        return calendar(ChronoUnit.WEEKS, zone, firstDay.getValue());
     }
 
     /** The calendar months of a zone. */
     public static TimeBuckets months(ZoneId zone) {
-        return calendar(ChronoUnit.MONTHS, zone);
+        return months(zone, 1);
     }
 
-    private static TimeBuckets calendar(ChronoUnit unit, ZoneId zone) {
-        return new TimeBuckets(new Boundaries(unit.getDuration().toMillis(), unit, zone.normalized()), FOREVER);
+    /**
+     * The months of a zone from a billing day, or from the last day of a month that is too short for it.
+     *
+     * @throws IllegalArgumentException unless the day is from 1 to 31
+     */
+    public static TimeBuckets months(ZoneId zone, int firstDay) {
+        if (firstDay < 1 || firstDay > LAST_DAY) {
+            throw new IllegalArgumentException("a month's first day must be from 1 to 31, but was " + firstDay
+                    + "; for the last day of every month pass 31");
+        }
+        return calendar(ChronoUnit.MONTHS, zone, firstDay);
+    }
+
+    private static TimeBuckets calendar(ChronoUnit unit, ZoneId zone, int firstDay) {
+        return new TimeBuckets(
+                new Boundaries(unit.getDuration().toMillis(), unit, zone.normalized(), firstDay), FOREVER);
     }
 
     /**
@@ -74,7 +102,7 @@ public final class TimeBuckets {
     }
 
     /**
-     * The start of the bucket that holds {@code time}, as for rolling a snapshot up to these buckets.
+     * The start of the bucket that holds {@code time}.
      *
      * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
      */
@@ -93,11 +121,53 @@ public final class TimeBuckets {
                 boundaries.spanOf(Boundaries.eventMillis(time)).end());
     }
 
+    /**
+     * Combines a snapshot's buckets into these, oldest first. The result knows its new buckets, so a series or a table of them accepts
+     * it. The overflow has no time, and stays as it is.
+     *
+     * @throws IllegalArgumentException if one of its buckets lies partly in two of these, or if it does not know its buckets, as after a
+     *     {@link Snapshot#rollUp}
+     */
+    public <K, V> Snapshot<Bucket<K>, V> regroup(Snapshot<Bucket<K>, V> snapshot) {
+        TimeBuckets finer = BucketLabels.known(snapshot.buckets)
+                .filter(known -> known.strayStart(snapshot) == null)
+                .orElseThrow(
+                        () -> new IllegalArgumentException("cannot regroup a snapshot that does not know its buckets,"
+                                + " as one of them might straddle two of [" + label()
+                                + "]; regroup the snapshot of a series or a"
+                                + " store before any rollUp, or merge this one into a series of its buckets first"));
+        List<Bucket<K>> keys = snapshot.rows.keys();
+        Map<Instant, IntList> rowsByStart = new TreeMap<>();
+        for (int i = 0; i < keys.size(); i++) {
+            rowsByStart
+                    .computeIfAbsent(keys.get(i).start(), any -> new IntArrayList())
+                    .add(i);
+        }
+        Grouping<Bucket<K>> coarser = new Grouping<>(snapshot.type.format);
+        rowsByStart.forEach((start, rows) -> {
+            Instant moved = startOfAll(start, finer);
+            rows.forEach((int i) -> coarser.add(
+                    new Bucket<>(keys.get(i).key(), moved),
+                    snapshot.rows.states().get(i)));
+        });
+        return new Snapshot<>(snapshot.type, coarser.toRows(snapshot.rows.overflow()), label());
+    }
+
+    private Instant startOfAll(Instant start, TimeBuckets finer) {
+        if (endOf(start).isBefore(finer.endOf(start))) {
+            throw new IllegalArgumentException("cannot regroup [" + finer.label() + "] into [" + label()
+                    + "]: the bucket from " + start + " to " + finer.endOf(start) + " straddles two, which meet at "
+                    + endOf(start)
+                    + "; aggregate in buckets that fit into these, such as the hours or days of their zone");
+        }
+        return startOf(start);
+    }
+
     void requireStarts(Snapshot<?, ?> snapshot) {
         Instant stray = strayStart(snapshot);
         if (stray != null) {
             throw new IllegalArgumentException("no bucket of [" + label() + "] starts at " + stray
-                    + "; rollUp the snapshot with TimeBuckets.startOf first");
+                    + "; use TimeBuckets.regroup first, or rollUp the snapshot with TimeBuckets.startOf");
         }
     }
 
@@ -136,6 +206,7 @@ public final class TimeBuckets {
         return other instanceof TimeBuckets that
                 && boundaries.unit() == that.boundaries.unit()
                 && boundaries.widthMillis() == that.boundaries.widthMillis()
+                && boundaries.firstDay() == that.boundaries.firstDay()
                 && retainMillis == that.retainMillis
                 && Objects.equals(rules(), that.rules());
     }
@@ -147,7 +218,7 @@ public final class TimeBuckets {
 
     @Override
     public int hashCode() {
-        return Objects.hash(boundaries.widthMillis(), retainMillis, rules());
+        return Objects.hash(boundaries.widthMillis(), boundaries.firstDay(), retainMillis, rules());
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.upsum.internal.table.TableSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.NavigableMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,6 +140,35 @@ public final class TimeSeriesAggregator<K>
      */
     public Snapshot<K, Summary> snapshot(Instant from, Instant to) {
         return core.byKey(from, to);
+    }
+
+    /**
+     * As {@link #snapshot(Instant, Instant)}, for the keys that pass a test. Only their rows are merged, and the overflow is left out. The
+     * test runs with no lock held, once for each bucket that a key is in.
+     */
+    public Snapshot<K, Summary> snapshot(Instant from, Instant to, Predicate<? super K> keeps) {
+        return core.byKey(from, to, keeps);
+    }
+
+    /**
+     * The key's events a second, over about the last {@code window}. It counts from the start of the bucket in which the window begins, or
+     * with exact quantiles from that very millisecond, and divides by the time since. Time before the series was built or had events, and
+     * time that has expired or was drained, does not count. It divides by no less than a second, or the window if that is shorter.
+     *
+     * @throws IllegalArgumentException unless the window is positive
+     */
+    public double ratePerSecond(K key, Duration window) {
+        return core.ratePerSecond(key, window);
+    }
+
+    /**
+     * As {@link #drain}, for the buckets that end at or before {@code time}, and any overflow that has no time. An event that comes for such a
+     * bucket afterwards goes in a later drain, and is then counted in {@link AggregatorStats#corrections}.
+     *
+     * @throws IllegalStateException if a flusher, or another holder of a {@link DrainLease}, does the draining
+     */
+    public Snapshot<Bucket<K>, Summary> drainBefore(Instant time) {
+        return core.drainBefore(time);
     }
 
     /** Takes the key out of every bucket, and returns what {@link #get(Object)} would have. */

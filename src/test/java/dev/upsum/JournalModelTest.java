@@ -167,12 +167,15 @@ class JournalModelTest {
         }
 
         private void drain() {
+            boolean onlyClosed = twin.buckets().isPresent() && random.nextBoolean();
+            Duration grace = Duration.ofSeconds(random.nextInt(150));
             if (!isLeased) {
-                onBoth(AnyAggregator::drain);
+                onBoth(each ->
+                        onlyClosed ? Core.of(each).drainBefore(clock.instant().minus(grace)) : each.drain());
                 return;
             }
-            Snapshot<K, V> batch = twinLease.drain();
-            assertThat(lease.drain()).isEqualTo(batch);
+            Snapshot<K, V> batch = onlyClosed ? twinLease.drainClosed(grace) : twinLease.drain();
+            assertThat(onlyClosed ? lease.drainClosed(grace) : lease.drain()).isEqualTo(batch);
             if (batch.size() > 0 || batch.hasOverflow()) {
                 undelivered.add(batch);
             }
@@ -212,9 +215,9 @@ class JournalModelTest {
         private List<Object> view(A aggregator) {
             List<Object> view = new ArrayList<>(List.of(aggregator.snapshot()));
             Drainer drainer = Inside.engine(aggregator).drainer;
-            drainer.setLeaseHolder(Thread.currentThread(), false);
+            drainer.setLeaseHolder(Thread.currentThread(), false, Drainer.ALL);
             view.add(aggregator.snapshot());
-            drainer.setLeaseHolder(null, false);
+            drainer.setLeaseHolder(null, false, Drainer.ALL);
             for (int minute = -6; aggregator.buckets().isPresent() && minute < 12; minute++) {
                 Instant from = SettableClock.START.plus(Duration.ofMinutes(minute));
                 view.add(Core.of(aggregator).byKey(from, from.plusSeconds(60)).overflow());

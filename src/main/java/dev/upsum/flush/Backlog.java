@@ -6,12 +6,14 @@ import dev.upsum.DrainLease;
 import dev.upsum.Snapshot;
 import dev.upsum.internal.journal.JournaledBatches;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +41,20 @@ final class Backlog<K, V> {
     /** With a journal, a spool only gives up the batches that it has. */
     private final @Nullable JournaledBatches journal;
 
-    Backlog(DrainLease<K, V> lease, @Nullable Spool<K, V> spool, @Nullable JournaledBatches journal) {
+    /** Null unless open buckets are held back. */
+    private final @Nullable Duration grace;
+
+    /** How many flushes have asked for the open buckets too, and how many of those a drain has followed. */
+    private final AtomicLong askedForAll = new AtomicLong();
+
+    private long gotAll;
+
+    Backlog(
+            DrainLease<K, V> lease,
+            @Nullable Spool<K, V> spool,
+            @Nullable JournaledBatches journal,
+            @Nullable Duration grace) {
+        this.grace = grace;
         this.lease = lease;
         this.spool = spool;
         this.journal = journal;
@@ -53,7 +68,16 @@ final class Backlog<K, V> {
     }
 
     long undrainedKeys() {
-        return lease.undrainedKeys();
+        return grace == null ? lease.undrainedKeys() : lease.closedKeys(grace);
+    }
+
+    boolean holdsBackOpenBuckets() {
+        return grace != null;
+    }
+
+    /** The next drain takes the open buckets too. */
+    void askForAll() {
+        askedForAll.incrementAndGet();
     }
 
     /** Turns what is undrained, if anything, into the next pending batch. After the last drain it does nothing. */
@@ -67,7 +91,9 @@ final class Backlog<K, V> {
             // A journal that was closed first has the rest for the next run.
             if (!last || journal == null || !journal.isClosed()) {
                 takeWaiting();
-                boolean unused = drainOnce();
+                long asked = askedForAll.get();
+                boolean unused = drainOnce(asked > gotAll || (last && journal == null));
+                gotAll = asked;
             }
             madeLastDrain = last;
         } finally {
@@ -79,16 +105,16 @@ final class Backlog<K, V> {
     void takeWaiting() {
         boolean gaveOne = true;
         while (gaveOne && journal != null && journal.hasWaiting()) {
-            gaveOne = drainOnce();
+            gaveOne = drainOnce(false);
         }
     }
 
     /** Returns whether a journal gave a batch. */
-    private boolean drainOnce() {
+    private boolean drainOnce(boolean withOpenBuckets) {
         if (journal != null) {
             journal.expect(Batch.id(writer, nextNumber));
         }
-        drained = lease.drain();
+        drained = grace == null || withOpenBuckets ? lease.drain() : lease.drainClosed(grace);
         boolean gaveOne = journal != null && journal.drained() != null;
         batchWhatWasDrained();
         return gaveOne;

@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 public final class Flusher<K, V> implements AutoCloseable {
     /*
      * The thread works in rounds: send what is pending, drain, send that. A round that succeeds has delivered every offer
-     * that returned before it began, so flush() is "wait for a round that has not begun". close() drains and spools
+     * that returned before it began, but for open buckets that nobody asked for. So flush() is "ask for all, and wait for a
+     * round that has not begun". close() drains and spools
      * without the thread, which may be stuck in the sink, and then waits for one last round to succeed.
      */
 
@@ -103,7 +104,7 @@ public final class Flusher<K, V> implements AutoCloseable {
     }
 
     /**
-     * Returns once every offer that returned before this call is delivered. Tries at once, even during a backoff.
+     * Returns once every offer that returned before this call is delivered, in open buckets too. Tries at once, even during a backoff.
      *
      * @throws FlushException if that try fails, the deadline passes or this thread is interrupted; nothing is lost, and
      *     the flusher goes on trying
@@ -117,6 +118,7 @@ public final class Flusher<K, V> implements AutoCloseable {
             if (phase != Phase.RUNNING) {
                 throw new IllegalStateException("the flusher is closed; start another to flush again");
             }
+            backlog.askForAll();
             long round = askForRound();
             while (succeededRound < round) {
                 if (failedRound >= round) {
@@ -151,12 +153,18 @@ public final class Flusher<K, V> implements AutoCloseable {
     /**
      * What the sink may lack of one key, by batch id, oldest first. The last entry is what is not drained yet, under the
      * id that it will have. For an exact live total, call this, then read the key and the stored ids from the sink in one
-     * step, and add the entries whose ids are missing there.
+     * step, and add the entries whose ids are missing there. If it {@link #holdsBackOpenBuckets}, the last entry may go in a later batch, so
+     * start again if the sink was given that id meanwhile.
      *
      * @throws IllegalStateException if the flusher is closed
      */
     public Map<String, V> undelivered(K key) {
         return backlog.undelivered(requireNonNull(key, "key"));
+    }
+
+    /** Whether it was built with {@link FlusherBuilder#onlyClosedBuckets}. */
+    public boolean holdsBackOpenBuckets() {
+        return backlog.holdsBackOpenBuckets();
     }
 
     /** What this flusher drains. */
@@ -180,8 +188,8 @@ public final class Flusher<K, V> implements AutoCloseable {
     /**
      * Drains and spools what is left, tries to deliver it until the {@linkplain FlusherBuilder#closeWithin deadline}, and
      * gives up the aggregator and the spool. A sink that is still busy then is interrupted. An interrupt of the caller
-     * does not cut the wait short. Offers made after this call begins may stay in the aggregator. Later calls wait for
-     * the first, and do nothing.
+     * does not cut the wait short. Offers made after this call begins may stay in the aggregator, and so do the open buckets
+     * that it {@linkplain FlusherBuilder#onlyClosedBuckets holds back}, if a journal keeps them. Later calls wait for the first, and do nothing.
      *
      * @throws FlushException with the batches that are neither delivered nor spooled, if there are any
      * @throws IllegalStateException if the caller is the sink

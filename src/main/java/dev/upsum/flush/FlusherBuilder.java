@@ -35,6 +35,7 @@ public final class FlusherBuilder<K, V> {
     private long firstRetryNanos = TimeUnit.MILLISECONDS.toNanos(100);
     private long longestRetryNanos = TimeUnit.SECONDS.toNanos(5);
     private long closeNanos = TimeUnit.SECONDS.toNanos(20);
+    private @Nullable Duration grace;
     private @Nullable Path spoolDirectory;
     private @Nullable SnapshotCodec<K, V> spoolCodec;
 
@@ -58,6 +59,23 @@ public final class FlusherBuilder<K, V> {
             throw new IllegalArgumentException("keys must be at least 1, but was " + keys);
         }
         keyLimit = keys;
+        return this;
+    }
+
+    /**
+     * Sends each bucket of a time series once, with the first flush after the series' clock is {@code grace} past its end. An event that
+     * comes later follows as a correction, and is counted in {@link dev.upsum.AggregatorStats#corrections}. {@link #whenKeysReach} counts
+     * only closed buckets. {@link Flusher#flush()} sends the open ones too, and so does {@link Flusher#close()}, unless a {@link
+     * dev.upsum.Journal} keeps them for the next start.
+     *
+     * @throws IllegalArgumentException if the grace is negative; zero is allowed
+     */
+    public FlusherBuilder<K, V> onlyClosedBuckets(Duration grace) {
+        if (grace.isNegative()) {
+            throw new IllegalArgumentException(
+                    "grace must be from zero up, but was " + grace + "; pass how late events usually come");
+        }
+        this.grace = grace;
         return this;
     }
 
@@ -99,7 +117,8 @@ public final class FlusherBuilder<K, V> {
     /**
      * Starts the flusher's thread, which first sends what is in the spool or waits in the journal. Does not wait for the sink.
      *
-     * @throws IllegalStateException if the aggregator or the spool directory has a flusher already, or if the source drains several aggregators and one has a journal
+     * @throws IllegalStateException if the aggregator or the spool directory has a flusher already, if the source drains several aggregators and one has a journal,
+     *     or if {@link #onlyClosedBuckets} is set and the source is no time series
      * @throws IllegalArgumentException if the sink {@linkplain Sink#requireSettingsOf refuses the settings} of the aggregator
      *     or of a spooled batch
      * @throws java.io.UncheckedIOException if the spool cannot be opened, or holds a batch that the codec cannot read
@@ -118,8 +137,11 @@ public final class FlusherBuilder<K, V> {
         DrainLease<K, V> lease = DrainLease.acquire(source);
         Backlog<K, V> backlog;
         try {
+            if (grace != null) {
+                long unusedButRefusesOtherSources = lease.closedKeys(grace);
+            }
             JournaledBatches journal = journalOf(source);
-            backlog = new Backlog<>(lease, openSpool(journal), journal);
+            backlog = new Backlog<>(lease, openSpool(journal), journal, grace);
         } catch (RuntimeException | Error e) {
             lease.close();
             throw e;

@@ -62,6 +62,10 @@ public final class HealthMetrics implements MeterBinder, AutoCloseable {
                     "upsum.aggregator.expired",
                     "Events past the retention",
                     () -> stats.get().expired());
+            meters.counter(
+                    "upsum.aggregator.corrections",
+                    "Events drained after their bucket had closed",
+                    () -> stats.get().corrections());
         });
     }
 

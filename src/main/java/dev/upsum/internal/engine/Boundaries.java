@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param widthMillis the usual width, which no more than a rare bucket falls far short of
  * @param zone null for buckets of one width, counted from the epoch
+ * @param firstDay of a week, from 1 for Monday, or of a month; otherwise 1
  */
 public record Boundaries(
-        long widthMillis, ChronoUnit unit, @Nullable ZoneId zone) {
+        long widthMillis, ChronoUnit unit, @Nullable ZoneId zone, int firstDay) {
     /** Times are kept this near the epoch, about 73 million years, so that no sum of them overflows. */
     public static final long MAX_MILLIS = 1L << 61;
 
@@ -36,8 +37,9 @@ public record Boundaries(
             return hoursBefore(spanOf(now).start(), windowMillis / HOUR - 1, zone);
         }
         LocalDate today = LocalDate.ofInstant(
-                Instant.ofEpochMilli(
-                        new Boundaries(DAY, ChronoUnit.DAYS, zone).spanOf(now).start()),
+                Instant.ofEpochMilli(new Boundaries(DAY, ChronoUnit.DAYS, zone, 1)
+                        .spanOf(now)
+                        .start()),
                 zone);
         return firstMillis(today.minusDays(windowMillis / DAY - 1), zone);
     }
@@ -78,15 +80,23 @@ public record Boundaries(
     private Span datesOf(long millis, ZoneId zone) {
         LocalDate date = LocalDate.ofInstant(Instant.ofEpochMilli(millis), zone);
         LocalDate first = switch (unit) {
-            case WEEKS -> date.with(TemporalAdjusters.previousOrSame(DayOfWeek.MONDAY));
-            case MONTHS -> date.withDayOfMonth(1);
+            case WEEKS -> date.with(TemporalAdjusters.previousOrSame(DayOfWeek.of(firstDay)));
+            case MONTHS -> billingDayIn(date.isBefore(billingDayIn(date)) ? date.minusMonths(1) : date);
             default -> date;
         };
         // Clocks that go back across midnight show yesterday again after today has begun.
-        while (firstMillis(first.plus(1, unit), zone) <= millis) {
-            first = first.plus(1, unit);
+        while (firstMillis(after(first), zone) <= millis) {
+            first = after(first);
         }
-        return new Span(firstMillis(first, zone), firstMillis(first.plus(1, unit), zone));
+        return new Span(firstMillis(first, zone), firstMillis(after(first), zone));
+    }
+
+    private LocalDate after(LocalDate first) {
+        return unit == ChronoUnit.MONTHS ? billingDayIn(first.plusMonths(1)) : first.plus(1, unit);
+    }
+
+    private LocalDate billingDayIn(LocalDate month) {
+        return month.withDayOfMonth(Math.min(firstDay, month.lengthOfMonth()));
     }
 
     private static long firstMillis(LocalDate date, ZoneId zone) {
@@ -103,7 +113,7 @@ public record Boundaries(
     }
 
     /** Rounds down, and brings a time beyond every event to the edge of their range. */
-    static long clampedMillis(Instant time) {
+    public static long clampedMillis(Instant time) {
         long seconds = time.getEpochSecond();
         return Math.abs(seconds) >= MAX_MILLIS / 1000 ? Long.signum(seconds) * MAX_MILLIS : time.toEpochMilli();
     }
@@ -114,6 +124,8 @@ public record Boundaries(
 
     /** Names the boundaries. It is part of the stored form. */
     public String label() {
-        return zone == null ? Duration.ofMillis(widthMillis).toString() : unit + " in " + zone;
+        String from =
+                firstDay == 1 ? "" : " from " + (unit == ChronoUnit.WEEKS ? DayOfWeek.of(firstDay) : "day " + firstDay);
+        return zone == null ? Duration.ofMillis(widthMillis).toString() : unit + from + " in " + zone;
     }
 }

@@ -8,6 +8,7 @@ import dev.upsum.internal.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +18,12 @@ import org.jspecify.annotations.Nullable;
  * <p>The segments' own arrays become the snapshot. Beforehand, with writers still at work, it builds their successors, which
  * know the keys in use and have no events. The pause then only lists segments and swaps pointers. Until that swap nothing has
  * changed, and after it nothing can fail. With {@code retainDrained} the tables stay, and each hands over what is new in it.
+ * A drain of closed buckets alone needs no successors: their tables leave the timeline.
  */
 public final class Drainer {
+    /** In place of the time by which buckets must end, or of a grace: open buckets go too. */
+    public static final long ALL = Long.MAX_VALUE;
+
     /** An index this small is always worth keeping. */
     private static final int FEW_KEYS = 4096;
 
@@ -28,14 +33,26 @@ public final class Drainer {
     private final RowStore store;
     private final Retention retention;
     private final ValueBudget values;
+    private final Coverage coverage;
+    private final Options options;
     private long keysOfLastDrain;
+
+    /** The buckets that end by this time have been drained as closed. */
+    private long closedBy = Long.MIN_VALUE;
+
+    private volatile long corrections;
 
     /** The thread on which the lease is calling its source at this moment. */
     private volatile @Nullable Thread leaseHolder;
 
     private volatile boolean anyThreadMayDrain;
 
-    Drainer(RowStore store, Retention retention, ValueBudget values) {
+    /** How long past its end the lease's call leaves a bucket. */
+    private volatile long leaseGrace = ALL;
+
+    Drainer(RowStore store, Retention retention, ValueBudget values, Coverage coverage, Options options) {
+        this.coverage = coverage;
+        this.options = options;
         this.store = store;
         this.retention = retention;
         this.values = values;
@@ -54,7 +71,8 @@ public final class Drainer {
         retention.setLeased(lease);
     }
 
-    public void setLeaseHolder(@Nullable Thread thread, boolean anyThread) {
+    public void setLeaseHolder(@Nullable Thread thread, boolean anyThread, long grace) {
+        leaseGrace = grace;
         leaseHolder = thread;
         anyThreadMayDrain = anyThread;
     }
@@ -72,9 +90,34 @@ public final class Drainer {
         retention.delivered();
     }
 
+    long corrections() {
+        return corrections;
+    }
+
+    private long closedAfter(long grace) {
+        return grace == ALL ? ALL : options.clock().millis() - grace;
+    }
+
+    /** About how many keys a drain with this grace would take. It visits only the buckets that would stay. */
+    public long undrainedKeys(long grace) {
+        store.buffer().settle(false);
+        return undrainedKeysEndingBy(closedAfter(grace));
+    }
+
+    private long undrainedKeysEndingBy(long time) {
+        long keys = store.undrainedKeys();
+        for (Table table : store.timeline().newestFirst()) {
+            if (table.end <= time) {
+                break;
+            }
+            keys -= table.drainableKeys();
+        }
+        return Math.max(0, keys);
+    }
+
     /** {@code wrap} runs before the cut, and must not read the rows. */
     @SuppressWarnings("unchecked") // The journal's batches have the aggregator's keys.
-    synchronized <K, S> S drain(KeyType<K> keyType, Function<SnapshotRows<K>, S> wrap) {
+    synchronized <K, S> S drain(KeyType<K> keyType, long endingBy, Function<SnapshotRows<K>, S> wrap) {
         if (retention.isLeased() && !isCalledByLease() && !anyThreadMayDrain) {
             throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
                     + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
@@ -85,7 +128,18 @@ public final class Drainer {
             return wrap.apply((SnapshotRows<K>) waiting);
         }
         retention.expire();
-        S taken = take(keyType, wrap, log);
+        long end = Math.min(endingBy, closedAfter(leaseGrace));
+        long now = coverage.nowOr(Long.MIN_VALUE);
+        long upTo = end == ALL
+                ? now
+                : Math.min(
+                        now,
+                        Objects.requireNonNull(options.buckets()).spanOf(end).start());
+        S taken = take(keyType, end, wrap, log);
+        closedBy = end == ALL ? closedBy : Math.max(closedBy, end);
+        if (!store.settings.retains()) {
+            coverage.noteDrain(upTo);
+        }
         if (log != null && !retention.isLeased()) {
             // With no lease, nobody else will say so.
             retention.delivered();
@@ -93,20 +147,25 @@ public final class Drainer {
         return taken;
     }
 
-    <K, S> S take(KeyType<K> keyType, Function<SnapshotRows<K>, S> wrap, @Nullable ChangeLog log) {
+    @SuppressWarnings("NonAtomicVolatileUpdate") // The caller holds the monitor.
+    <K, S> S take(KeyType<K> keyType, long endingBy, Function<SnapshotRows<K>, S> wrap, @Nullable ChangeLog log) {
         store.withGate(store.buffer()::cool);
         store.buffer().settle(false);
-        long keys = store.undrainedKeys();
+        long keys = undrainedKeysEndingBy(endingBy);
         // A burst, such as the one fill of a batch job, is not taken for keys in use.
         boolean keepsKeys = keys <= FEW_KEYS || keys / 4 <= keysOfLastDrain;
         keysOfLastDrain = keys;
         RowCollector taken = new RowCollector(store.settings.format());
         List<S> result = new ArrayList<>(1);
         SnapshotRows<K> rows = taken.toRows(keyType);
-        Runnable wrapping = () -> result.add(wrap.apply(rows));
+        long[] late = {0};
+        Consumer<List<Table>> collect = tables -> {
+            late[0] = collect(tables, taken);
+            result.add(wrap.apply(rows));
+        };
         Runnable swap = store.settings.retains()
-                ? handOver(keepsKeys, taken, wrapping)
-                : replacement(keepsKeys, taken, wrapping);
+                ? handOver(keepsKeys, endingBy, collect)
+                : endingBy == ALL ? replacement(keepsKeys, collect) : removal(endingBy, collect);
         Runnable cut = () -> {
             store.pause(swap);
             taken.pack();
@@ -114,8 +173,9 @@ public final class Drainer {
         if (log == null) {
             cut.run();
         } else {
-            log.drain(rows, retention.isLeased(), cut);
+            log.drain(rows, retention.isLeased(), endingBy, cut);
         }
+        corrections += late[0];
         if (values.isBounded() && !store.settings.retains()) {
             values.release(taken.exactValues());
         }
@@ -123,12 +183,20 @@ public final class Drainer {
     }
 
     /** Prepares the step of the pause, which it returns. */
-    private Runnable replacement(boolean keepsKeys, RowCollector taken, Runnable wrap) {
+    private Runnable replacement(boolean keepsKeys, Consumer<List<Table>> collect) {
         Timeline next = successor(keepsKeys);
         return () -> {
-            collect(taken);
-            wrap.run();
+            collect.accept(store.timeline().all());
             store.replaceTimeline(next);
+        };
+    }
+
+    /** As {@link #replacement}, where open buckets stay. */
+    private Runnable removal(long endingBy, Consumer<List<Table>> collect) {
+        return () -> {
+            List<Table> closed = store.timeline().endingBy(endingBy);
+            collect.accept(closed);
+            store.takeOut(closed);
         };
     }
 
@@ -150,15 +218,15 @@ public final class Drainer {
     }
 
     /** As {@link #replacement}, where rows outlive drains. */
-    private Runnable handOver(boolean keepsKeys, RowCollector taken, Runnable wrap) {
+    private Runnable handOver(boolean keepsKeys, long endingBy, Consumer<List<Table>> collect) {
         if (keepsKeys) {
-            store.timeline().all().forEach(this::prepareHandOver);
+            store.timeline().endingBy(endingBy).forEach(this::prepareHandOver);
         }
         return () -> {
-            collect(taken);
+            List<Table> closed = store.timeline().endingBy(endingBy);
             List<Table> tables = new ArrayList<>();
             List<Segment> changed = new ArrayList<>();
-            forEachSegment((table, shard, segment) -> {
+            forEachSegment(closed, (table, shard, segment) -> {
                 if (segment.hasRoomForUndrained()) {
                     segment.prepareHandOver(false);
                     changed.add(segment);
@@ -167,7 +235,7 @@ public final class Drainer {
                     tables.add(table);
                 }
             });
-            wrap.run();
+            collect.accept(closed);
             long drain = retention.nextDrain();
             for (int i = 0; i < tables.size(); i++) {
                 tables.get(i).lastDrain = drain;
@@ -187,17 +255,28 @@ public final class Drainer {
         }
     }
 
-    private void collect(RowCollector taken) {
-        forEachSegment((table, shard, segment) -> taken.add(
-                table.start, segment.drainable(), segment.drainableCount(), shard == store.settings.overflowShard()));
+    /** Returns how many of the events are corrections. */
+    private long collect(List<Table> tables, RowCollector taken) {
+        long[] late = {0};
+        forEachSegment(tables, (table, shard, segment) -> {
+            taken.add(
+                    table.start,
+                    segment.drainable(),
+                    segment.drainableCount(),
+                    shard == store.settings.overflowShard());
+            late[0] += table.start != Table.UNTIMED && table.end <= closedBy
+                    ? segment.drainable().events()
+                    : 0;
+        });
+        return late[0];
     }
 
     private interface SegmentAction {
         void accept(Table table, int shard, Segment segment);
     }
 
-    private void forEachSegment(SegmentAction action) {
-        for (Table table : store.timeline().all()) {
+    private static void forEachSegment(List<Table> tables, SegmentAction action) {
+        for (Table table : tables) {
             for (int shard = table.nextShard(-1); shard >= 0; shard = table.nextShard(shard)) {
                 action.accept(table, shard, Objects.requireNonNull(table.segment(shard)));
             }

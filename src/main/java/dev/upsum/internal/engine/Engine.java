@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine<K, V> {
     /** Counts for an aggregator's health. */
-    public record Health(long keys, long hotKeys, long skipped, long folded, long expired, long bytes) {}
+    public record Health(
+            long keys, long hotKeys, long skipped, long folded, long expired, long corrections, long bytes) {}
 
     private static final int OBJECT_BYTES = 3_000;
 
@@ -30,6 +31,7 @@ public final class Engine<K, V> {
     public final ValueBudget values;
     public final Retention retention;
     public final Drainer drainer;
+    public final Coverage coverage;
 
     public final EventWriter events;
 
@@ -47,7 +49,8 @@ public final class Engine<K, V> {
         this.values = new ValueBudget(options.maxValues(), type.limitOwners(), options.waysToMakeRoom() + ", ");
         this.retention = new Retention(store, values, options);
         this.writer = new DirectWriter(store, retention, options, events);
-        this.drainer = new Drainer(store, retention, values);
+        this.coverage = new Coverage(options);
+        this.drainer = new Drainer(store, retention, values, coverage, options);
         this.reader = new RowReader(store);
         this.remover = new Remover(store);
     }
@@ -127,9 +130,12 @@ public final class Engine<K, V> {
         return copies.toRows(keyType);
     }
 
-    /** Takes every undrained event. {@code wrap} runs before any is taken, so that it cannot lose them, and must not read the rows. */
-    public <S> S drain(Function<SnapshotRows<K>, S> wrap) {
-        return drainer.drain(keyType, wrap);
+    /**
+     * Takes the undrained events of the buckets that end by a time, or {@link Drainer#ALL}. {@code wrap} runs before any is taken, so that it
+     * cannot lose them, and must not read the rows.
+     */
+    public <S> S drain(long endingBy, Function<SnapshotRows<K>, S> wrap) {
+        return drainer.drain(keyType, endingBy, wrap);
     }
 
     /** A refused merge changes nothing. */
@@ -181,11 +187,6 @@ public final class Engine<K, V> {
         return store.size();
     }
 
-    public long undrainedKeys() {
-        store.buffer().settle(false);
-        return store.undrainedKeys();
-    }
-
     /** It visits each bucket, and no key. */
     public Health health() {
         long keys = size();
@@ -196,6 +197,13 @@ public final class Engine<K, V> {
         for (Table table : store.timeline().all()) {
             bytes += table.heapBytes();
         }
-        return new Health(keys, buffer.hotKeys(), skipped.sum(), store.folded(), retention.expiredEvents(), bytes);
+        return new Health(
+                keys,
+                buffer.hotKeys(),
+                skipped.sum(),
+                store.folded(),
+                retention.expiredEvents(),
+                drainer.corrections(),
+                bytes);
     }
 }

@@ -207,10 +207,11 @@ final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
             readAhead(i, 0, keys.size());
             K key = keys.get(i);
             Row state = states.get(i);
-            if (isLate(key)) {
+            long millis = engine.millisOf(key);
+            engine.coverage.noteMerge(millis);
+            if (millis < lateBefore) {
                 engine.retention.countExpired(state.count());
-            } else if (engine.writer.write(
-                    keyType.word(key), keyType.object(key), 0, 0, 0, engine.millisOf(key), 0, state)) {
+            } else if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, millis, 0, state)) {
                 unspentValues -= valuesIn(state);
                 mark(i);
             }

@@ -219,9 +219,11 @@ public final class Restorer {
         Row unused = engine.remover.remove(key.word, key.object, null);
     }
 
-    public SnapshotRows<?> drain() {
+    /** Takes the buckets that end by this time, or {@link Drainer#ALL}. */
+    public SnapshotRows<?> drain(long endingBy) {
         moves++;
-        return engine.drainer.take(engine.keyType, rows -> rows, null);
+        return engine.drainer.take(
+                engine.keyType, engine.options.buckets() == null ? Drainer.ALL : endingBy, rows -> rows, null);
     }
 
     public void expire(long bucketStart, boolean keepsUndrained) {
@@ -265,5 +267,6 @@ public final class Restorer {
         // Nothing says which buckets the waiting batches came from.
         long drain = log.hasUndelivered() ? engine.retention.nextDrain() : 0;
         store.timeline().all().forEach(table -> table.lastDrain = drain);
+        store.timeline().newestFirst().forEach(table -> engine.coverage.noteMerge(table.start));
     }
 }

@@ -122,6 +122,13 @@ public final class Retention {
                 : buckets.spanOf(horizon).start();
     }
 
+    /** The start of the oldest bucket that has not expired at this time. */
+    long keptSince(long now) {
+        return buckets == null
+                ? Long.MIN_VALUE
+                : buckets.spanOf(now - options.retainMillis()).start();
+    }
+
     /** Returns once nothing is due, even if another thread is doing the work. */
     public void expire() {
         expire(horizon());

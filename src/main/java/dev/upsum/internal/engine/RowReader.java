@@ -8,6 +8,9 @@ import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.Shard;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Copies states out of an aggregator's tables, with every offer that has returned in them. Thread-safe. */
@@ -87,18 +90,34 @@ final class RowReader {
 
     /** Collects a copy of each state, one shard after another. What is drained or expires meanwhile may be left out. */
     void copy(Table table, boolean withRetained, RowCollector into) {
-        if (!table.isNarrow() || !copy(table, table.shardOf(0), true, withRetained, into)) {
+        Consumer<Segment> copy = segment -> {
+            Rows rows = segment.copyAll(withRetained);
+            into.add(table.start, rows, rows.size(), segment.shardNumber == settings.overflowShard());
+        };
+        visitKeyed(table, copy);
+        visit(table, settings.overflowShard(), false, copy);
+    }
+
+    /** The object keys that have events, in an array for each shard. */
+    List<Object[]> keys(Table table) {
+        List<Object[]> keys = new ArrayList<>();
+        visitKeyed(table, segment -> keys.add(segment.liveKeys()));
+        return keys;
+    }
+
+    /** Visits each segment but the overflow's, under its shard. */
+    private void visitKeyed(Table table, Consumer<Segment> visitor) {
+        if (!table.isNarrow() || !visit(table, table.shardOf(0), true, visitor)) {
             for (int shard = 0; shard < settings.overflowShard(); shard++) {
                 if (table.segment(shard) != null) {
-                    copy(table, shard, false, withRetained, into);
+                    visit(table, shard, false, visitor);
                 }
             }
         }
-        copy(table, settings.overflowShard(), false, withRetained, into);
     }
 
     /** False if the table was taken for narrow, and has been spread. */
-    private boolean copy(Table table, int number, boolean asNarrow, boolean withRetained, RowCollector into) {
+    private boolean visit(Table table, int number, boolean asNarrow, Consumer<Segment> visitor) {
         Shard shard = settings.shards()[number];
         shard.letWritersPass();
         return shard.holding(() -> {
@@ -107,8 +126,7 @@ final class RowReader {
             }
             Segment segment = table.segment(number);
             if (segment != null) {
-                Rows rows = segment.copyAll(withRetained);
-                into.add(table.start, rows, rows.size(), number == settings.overflowShard());
+                visitor.accept(segment);
             }
             return true;
         });

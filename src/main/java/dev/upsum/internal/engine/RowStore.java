@@ -7,6 +7,7 @@ import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.Shard;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
@@ -146,6 +147,14 @@ public final class RowStore {
         timeline.retireAll();
         timeline = next;
         forget(size());
+    }
+
+    /** In a pause: lets go of tables whose rows have been collected. It cannot fail. */
+    void takeOut(List<Table> tables) {
+        for (int i = 0; i < tables.size(); i++) {
+            forget(tables.get(i).drainableKeys());
+        }
+        timeline.takeOut(tables);
     }
 
     /** In a pause: counts keys that went with their segments. */

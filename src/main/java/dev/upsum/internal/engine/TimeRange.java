@@ -13,16 +13,23 @@ import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One query over a range of a time series. Writers wait for no more than the copy of one row, or of one segment for a ranking. */
 public final class TimeRange<V> {
     private static final int MOST_POINTS = 1_000_000;
+    private static final long SHORTEST_COVERED_MILLIS = 1000;
+
+    /** A key in one bucket. */
+    public record Match<K>(Table table, K key) {}
 
     private final StateType<V> type;
     private final RowFormat format;
@@ -63,6 +70,22 @@ public final class TimeRange<V> {
         return new TimeRange<>(engine, Instant.ofEpochMilli(start), Instant.ofEpochMilli(now + 1));
     }
 
+    /** The window reaches back to the start of a bucket, and forward to where the series has all its events. */
+    public static double ratePerSecond(Engine<?, ?> engine, Object key, long window) {
+        Boundaries buckets = Objects.requireNonNull(engine.options.buckets());
+        boolean isExact = exactLayout(engine.type.format) != null;
+        long now = engine.options.clock().millis();
+        long wanted =
+                isExact ? now + 1 - window : buckets.spanOf(now + 1 - window).start();
+        long since =
+                Math.min(now, Math.max(wanted, Math.max(engine.coverage.since(), engine.retention.keptSince(now))));
+        Instant from =
+                Instant.ofEpochMilli(isExact ? since : buckets.spanOf(since).start());
+        long events = new TimeRange<>(engine, from, Instant.ofEpochMilli(now + 1)).count(key);
+        // Or the first event of a series would read as a thousand a second.
+        return events * 1e3 / (double) Math.max(now + 1 - since, Math.min(window, SHORTEST_COVERED_MILLIS));
+    }
+
     private static @Nullable Layout exactLayout(RowFormat format) {
         return format instanceof Layout layout && layout.find(ExactKind.class) != null ? layout : null;
     }
@@ -76,6 +99,10 @@ public final class TimeRange<V> {
 
     public V get(Object key) {
         return type.finish(read(TableSettings.wordOf(key), key, from, to));
+    }
+
+    private long count(Object key) {
+        return read(TableSettings.wordOf(key), key, from, to).count();
     }
 
     private Row read(long word, Object key, long start, long end) {
@@ -145,6 +172,34 @@ public final class TimeRange<V> {
             format.merge(overflow, untimed);
         }
         return byKey.toRows(overflow);
+    }
+
+    /** The rows whose keys pass a test, oldest first. The test runs with no lock, and no state is read. */
+    @SuppressWarnings("unchecked") // The caller knows the series' keys.
+    public <K> List<Match<K>> matching(Predicate<? super K> keeps) {
+        List<Match<K>> matches = new ArrayList<>();
+        for (Table table : tables(from, to)) {
+            for (Object[] keys : reader.keys(table)) {
+                for (Object key : keys) {
+                    if (keeps.test((K) key)) {
+                        matches.add(new Match<>(table, (K) key));
+                    }
+                }
+            }
+        }
+        return matches;
+    }
+
+    /** As {@link #byKey()}, of these rows alone. */
+    public <K> SnapshotRows<K> byKey(List<Match<K>> matches) {
+        Grouping<K> byKey = new Grouping<>(format);
+        for (Match<K> match : matches) {
+            Row state = reader.read(match.table, TableSettings.wordOf(match.key), match.key, true, hasSubRows);
+            if (state != null) {
+                byKey.add(match.key, clipped(state, match.table, from, to));
+            }
+        }
+        return byKey.toRows(format.newRow());
     }
 
     private Collection<Table> tables(long start, long end) {

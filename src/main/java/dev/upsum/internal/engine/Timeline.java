@@ -62,7 +62,7 @@ final class Timeline {
             }
         }
         Map.Entry<Long, Table> floor = buckets.floorEntry(millis);
-        if (floor == null || millis >= floor.getValue().end) {
+        if (floor == null || millis >= floor.getValue().end || floor.getValue().isRetired()) {
             return null;
         }
         cached[entry + (floor.getKey() <= stretch * width ? 0 : 1)] = floor.getValue();
@@ -76,7 +76,7 @@ final class Timeline {
     /** Makes the bucket if it is missing. The caller holds a shard, so that no pause can overlook it. */
     synchronized Table open(Span span) {
         Table table = buckets.get(span.start());
-        return table != null ? table : add(new Table(settings, span.start(), span.end(), true));
+        return table != null && !table.isRetired() ? table : add(new Table(settings, span.start(), span.end(), true));
     }
 
     synchronized Table add(Table table) {
@@ -101,6 +101,31 @@ final class Timeline {
     /** Retires a bucket, in a pause. It may renumber another. */
     synchronized void drop(Table table) {
         buckets.remove(table.start);
+        if (!table.isRetired()) {
+            retire(table);
+        }
+    }
+
+    /** In a pause: drops the result of {@link #endingBy}, and empties the untimed table. It cannot fail. */
+    synchronized void takeOut(List<Table> tables) {
+        untimed.replace(settings.overflowShard(), null);
+        for (int i = 1; i < tables.size(); i++) {
+            if (!tables.get(i).isRetired()) {
+                retire(tables.get(i));
+            }
+        }
+        try {
+            for (int i = 1; i < tables.size(); i++) {
+                drop(tables.get(i));
+            }
+            tidy();
+        } catch (VirtualMachineError noRoom) {
+            // A retired table that is still listed has no rows, and is passed over until a later drain drops it.
+        }
+    }
+
+    /** It allocates nothing. */
+    private synchronized void retire(Table table) {
         table.retire();
         Table last = numbered(tableCount - 1);
         last.number = table.number;
@@ -131,10 +156,20 @@ final class Timeline {
 
     /** Every table, oldest first, after the untimed one. */
     List<Table> all() {
-        List<Table> all = new ArrayList<>();
-        all.add(untimed);
-        all.addAll(buckets.values());
-        return all;
+        return endingBy(Long.MAX_VALUE);
+    }
+
+    /** As {@link #all}, with no bucket that ends after this time. */
+    List<Table> endingBy(long time) {
+        List<Table> tables = new ArrayList<>();
+        tables.add(untimed);
+        for (Table table : buckets.values()) {
+            if (table.end > time) {
+                break;
+            }
+            tables.add(table);
+        }
+        return tables;
     }
 
     /** The buckets that start in {@code [from, to)}, oldest first. */

@@ -44,7 +44,7 @@ final class BulkOffer extends ReadAhead {
         this.values = values;
         this.from = from;
         this.to = to;
-        this.millis = summaries.now();
+        this.millis = summaries.timeOf(SummaryIntake.NOW);
     }
 
     void run() {

@@ -71,7 +71,7 @@ public final class CustomIntake<K, R> {
     }
 
     private long timeOf(long millis) {
-        return clock == null ? 0 : millis == SummaryIntake.NOW ? clock.millis() : millis;
+        return clock == null ? 0 : engine.coverage.noteEvent(millis == SummaryIntake.NOW ? clock.millis() : millis);
     }
 
     private void recordGuarded(long word, Object key, Object change, long time, boolean isNow) {

@@ -81,7 +81,7 @@ public final class SummaryIntake {
             long idHash,
             long millis,
             int nanos) {
-        long time = millis == NOW ? now() : millis;
+        long time = timeOf(millis);
         ChangeLog log = store.log;
         if (log != null) {
             recordLogged(log, word, key, whole, value, idHash, time, Event.detail(hasId, nanos), millis == NOW);
@@ -149,7 +149,7 @@ public final class SummaryIntake {
     }
 
     /** The time that picks an event's bucket. */
-    long now() {
-        return clock == null ? 0 : clock.millis();
+    long timeOf(long millis) {
+        return clock == null ? 0 : engine.coverage.noteEvent(millis == NOW ? clock.millis() : millis);
     }
 }

@@ -184,7 +184,7 @@ final class ChangeRecorder implements ChangeLog {
     }
 
     @Override
-    public void drain(SnapshotRows<?> taken, boolean byLease, Runnable cut) {
+    public void drain(SnapshotRows<?> taken, boolean byLease, long endingBy, Runnable cut) {
         checkpointer.advanceIfDue();
         pens.stop(() -> {
             run.requireOpen();
@@ -195,12 +195,13 @@ final class ChangeRecorder implements ChangeLog {
                     if (batch != null) {
                         Run.writeName(batch, out);
                     }
+                    DrainEnd.write(endingBy, out);
                 });
                 cut.run();
                 hasEvents = taken.hasEvents();
                 if (hasEvents) {
                     pens.endEra();
-                    run.syncer.noteDrain(pens.era() - 1);
+                    run.syncer.noteDrain(pens.era() - 1, endingBy);
                 }
             } finally {
                 if (batch != null) {

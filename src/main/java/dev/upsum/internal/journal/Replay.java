@@ -178,10 +178,10 @@ final class Replay {
             }
             case SLICE -> {}
             case REMOVE -> restorer.remove(control.entries.readKey(in));
-            case DRAIN -> restorer.drain();
+            case DRAIN -> restorer.drain(DrainEnd.read(in));
             case BATCH -> {
-                Outbox.Kept batch =
-                        new Outbox.Kept(in.readString(), Instant.ofEpochMilli(in.readSigned()), restorer.drain());
+                Outbox.Kept batch = new Outbox.Kept(
+                        in.readString(), Instant.ofEpochMilli(in.readSigned()), restorer.drain(DrainEnd.read(in)));
                 if (changesBatches) {
                     outbox.addWaiting(batch);
                 }
@@ -201,10 +201,10 @@ final class Replay {
         }
     }
 
-    /** Goes on past control records that are lost. What came before the last drain may have been delivered, so it goes. */
+    /** Goes on past control records that are lost. What the last drain could take may have been delivered, so it goes. */
     private long bridge(long era) {
         if (era <= mark.lastDrainEra()) {
-            SnapshotRows<?> unused = restorer.drain();
+            SnapshotRows<?> unused = restorer.drain(mark.drainsEndedBy());
             wasLeased = true;
         }
         long next = Math.min(checkpoint.nextEra, mark.lastDrainEra() > era ? mark.lastDrainEra() : ENDED);

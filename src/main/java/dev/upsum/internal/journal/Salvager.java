@@ -1,5 +1,6 @@
 package dev.upsum.internal.journal;
 
+import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.journal.BlockReader.Block;
 import java.io.IOException;
@@ -151,7 +152,13 @@ public final class Salvager {
 
     private void writeMark(Head begun, @Nullable SyncMark old, long[] reached) throws IOException {
         SyncMark mark = new SyncMark(
-                0, SyncMark.State.SALVAGED, begun.number(), old == null ? -1 : old.lastDrainEra(), 0, reached);
+                0,
+                SyncMark.State.SALVAGED,
+                begun.number(),
+                old == null ? -1 : old.lastDrainEra(),
+                0,
+                reached,
+                old == null ? Drainer.ALL : old.drainsEndedBy());
         try (Disk.Output file = disk.create(Names.DRAFT)) {
             file.write(Arrays.copyOf(mark.toFrame(begun.salt()), SyncMark.FILE_BYTES), 0, SyncMark.FILE_BYTES);
             file.sync();

@@ -16,9 +16,17 @@ import org.jspecify.annotations.Nullable;
  * @param lastDrainEra the era that the latest drain ended, or -1
  * @param logFiles how many there were
  * @param positions for each stream
+ * @param drainsEndedBy the latest {@link DrainEnd} of the run
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record SyncMark(long sequence, State state, long checkpoint, long lastDrainEra, int logFiles, long[] positions) {
+record SyncMark(
+        long sequence,
+        State state,
+        long checkpoint,
+        long lastDrainEra,
+        int logFiles,
+        long[] positions,
+        long drainsEndedBy) {
     /** A page each. */
     static final int SLOT_BYTES = 4096;
 
@@ -61,6 +69,7 @@ record SyncMark(long sequence, State state, long checkpoint, long lastDrainEra, 
         out.writeSigned(lastDrainEra);
         out.writeUnsigned(logFiles);
         writePositions(positions, out);
+        DrainEnd.write(drainsEndedBy, out);
         Checks.seal(out.array(), out.size(), ~salt);
         return Arrays.copyOfRange(out.array(), Checks.FRAME, out.size());
     }
@@ -94,6 +103,7 @@ record SyncMark(long sequence, State state, long checkpoint, long lastDrainEra, 
                 in.readUnsigned(),
                 in.readSigned(),
                 in.readAtMost(Integer.MAX_VALUE, "the number of log files"),
-                readPositions(in));
+                readPositions(in),
+                DrainEnd.read(in));
     }
 }

@@ -1,5 +1,6 @@
 package dev.upsum.internal.journal;
 
+import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.journal.LogFiles.LogFile;
 import java.io.IOException;
 import java.time.Instant;
@@ -33,6 +34,7 @@ final class Syncer {
     private final AtomicLong failures = new AtomicLong();
     private volatile @Nullable Throwable brokenBy;
     private volatile long lastDrainEra = -1;
+    private volatile long drainsEndedBy = Drainer.ALL;
     private volatile Instant lastSync = Instant.now();
 
     Syncer(Disk disk, long run, long salt, LogFiles files, List<LogStream> streams) throws IOException {
@@ -47,7 +49,9 @@ final class Syncer {
         disk.syncNames();
     }
 
-    void noteDrain(long era) {
+    /** With the writers stopped. */
+    void noteDrain(long era, long endingBy) {
+        drainsEndedBy = lastDrainEra < 0 ? endingBy : Math.max(drainsEndedBy, endingBy);
         lastDrainEra = era;
     }
 
@@ -166,7 +170,8 @@ final class Syncer {
     }
 
     private void writeMark(SyncMark.State state) {
-        SyncMark mark = new SyncMark(marks, state, checkpoint, syncedDrainEra, files.fileCount(), synced);
+        SyncMark mark =
+                new SyncMark(marks, state, checkpoint, syncedDrainEra, files.fileCount(), synced, drainsEndedBy);
         markFile.bytes().put(mark.slotOffset(), mark.toFrame(salt));
         marks++;
     }

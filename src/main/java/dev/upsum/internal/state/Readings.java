@@ -65,6 +65,23 @@ public final class Readings {
         return Double.isInfinite(gap) ? around[0] * (1 - share) + around[1] * share : around[0] + gap * share;
     }
 
+    /** The bound is not NaN. */
+    public static long countAtMost(Layout layout, Row row, double bound) {
+        Object sketch = row.refs[layout.placeOf(QuantileSketch.class)];
+        if (sketch == null || bound < min(row)) {
+            return 0;
+        }
+        if (bound > max(row)) {
+            return row.count();
+        }
+        QuantileSketch kind = Objects.requireNonNull(layout.find(QuantileSketch.class));
+        long counted = kind.countAtMost(sketch, Values.normalized(bound));
+        // The extremes are known, whatever their bins say.
+        return kind.isExact()
+                ? counted
+                : bound == max(row) ? row.count() : Math.max(1, Math.min(row.count() - 1, counted));
+    }
+
     private static double[] valuesAt(Layout layout, Row row, long[] ranks) {
         Object sketch = row.refs[layout.placeOf(QuantileSketch.class)];
         if (sketch == null || ranks.length == 0) {

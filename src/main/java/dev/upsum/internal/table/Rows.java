@@ -60,6 +60,15 @@ public final class Rows {
         return Header.count(page(row)[at(row)]);
     }
 
+    /** Of all rows. */
+    public long events() {
+        long events = 0;
+        for (int row = 0; row < size; row++) {
+            events += count(row);
+        }
+        return events;
+    }
+
     /** Of all rows; see {@link RowFormat#exactValues}. */
     public long exactValues() {
         long values = 0;
@@ -221,6 +230,31 @@ public final class Rows {
             }
         }
         size = rowsWithEvents;
+    }
+
+    /** Forgets all rows, and keeps their room. */
+    public void empty() {
+        size = 0;
+    }
+
+    /** For rows that are empty: takes copies of a run of others, with or without events. */
+    void copyOf(Rows from, int first, int count) {
+        if (capacity < count) {
+            growTo(count);
+        }
+        for (int row = 0, run; row < count; row += run) {
+            run = Math.min(count - row, PAGE_ROWS - Math.max(row & (PAGE_ROWS - 1), (first + row) & (PAGE_ROWS - 1)));
+            System.arraycopy(from.page(first + row), from.at(first + row) - 1, page(row), at(row) - 1, run * width);
+        }
+        if (objectKeys) {
+            System.arraycopy(from.keys, first, keys, 0, count);
+        }
+        for (int row = 0; format.refCount > 0 && row < count; row++) {
+            if (count(row) > 0) {
+                put(row, from.copy(first + row));
+            }
+        }
+        size = count;
     }
 
     /** The same rows in arrays of no more than their size. */

@@ -289,6 +289,22 @@ public final class Segment {
         return copy;
     }
 
+    /** Fills empty rows with copies of a run of these, some of which may have no events. */
+    public void copyInto(Rows copies, int first, int count) {
+        copies.copyOf(rows, first, count);
+    }
+
+    /** The key objects of the live rows. */
+    public Object[] liveKeys() {
+        Object[] keys = new Object[live];
+        for (int row = 0, found = 0; found < keys.length; row++) {
+            if (isLive(row)) {
+                keys[found++] = Objects.requireNonNull(rows.key(row));
+            }
+        }
+        return keys;
+    }
+
     /** A live row's state, which shares its references and is the caller's once it has {@linkplain #remove removed} the row. */
     public Row peek(int row) {
         return rows.peek(row);
@@ -372,11 +388,7 @@ public final class Segment {
 
     /** The events of all rows, retained ones too. */
     public long events() {
-        long events = 0;
-        for (int row = 0; row < rows.size(); row++) {
-            events += rows.count(row);
-        }
-        return events;
+        return rows.events();
     }
 
     public long exactValues() {

@@ -179,6 +179,16 @@ public final class Table {
         return true;
     }
 
+    /** How many keys a drain would take. With no lock it is about right. */
+    public long drainableKeys() {
+        long keys = 0;
+        for (int shard = nextShard(-1); shard >= 0 && shard != settings.overflowShard(); shard = nextShard(shard)) {
+            Segment segment = segment(shard);
+            keys += segment == null ? 0 : segment.drainableCount();
+        }
+        return keys;
+    }
+
     /** An estimate that leaves out the keys themselves. It needs no lock. */
     public long heapBytes() {
         long bytes = OBJECT_BYTES;

@@ -1,5 +1,6 @@
 package dev.upsum.internal.journal;
 
+import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
 import java.io.ByteArrayOutputStream;
@@ -109,7 +110,7 @@ public final class JournalParts {
         writeFile(
                 disk,
                 Names.mark(head.run()),
-                new SyncMark(0, state, 0, head.era() + 1, 0, new long[0]).toFrame(head.salt()));
+                new SyncMark(0, state, 0, head.era() + 1, 0, new long[0], Drainer.ALL).toFrame(head.salt()));
         for (int stream = 0; stream < LogStream.MOST; stream++) {
             writeStream(parts, head, stream, disk);
         }

@@ -105,6 +105,25 @@ public final class BinsKind implements QuantileSketch {
         return values;
     }
 
+    /** It counts each bin that lies wholly below the bound plus its error. No other bin reaches below the bound less its error. */
+    @Override
+    public long countAtMost(Object sketch, double bound) {
+        double limit = bound + relativeError * Math.abs(bound);
+        // Among the least numbers the error rounds away, and a bin has one value.
+        int firstAbove = Double.isInfinite(limit) ? Integer.MAX_VALUE : mapping.binOf(limit) + (limit == bound ? 1 : 0);
+        SortedBins bins = sorted(sketch);
+        long count = 0;
+        for (int i = 0; i < bins.size() && bins.bin(i) < firstAbove; i++) {
+            count += bins.count(i);
+        }
+        return count;
+    }
+
+    @Override
+    public boolean isExact() {
+        return false;
+    }
+
     /** Visits the filled bins in ascending order, which is also the order of their values. */
     public void forEachBin(Object sketch, BinVisitor visitor) {
         SortedBins bins = sorted(sketch);

@@ -240,6 +240,22 @@ final class EventBlock {
         shape.read(records, index, SortKeys.valueOf(keys[index]), earliest, visitor);
     }
 
+    int countAtMost(long key) {
+        int low = 0;
+        if (isSorted()) {
+            for (int high = size(); low < high; ) {
+                int middle = (low + high) >>> 1;
+                low = keys[middle] <= key ? middle + 1 : low;
+                high = keys[middle] <= key ? high : middle;
+            }
+        } else {
+            for (int i = 0; i < size(); i++) {
+                low += keys[i] <= key ? 1 : 0;
+            }
+        }
+        return low;
+    }
+
     long heapBytes() {
         return OBJECT_BYTES
                 + arrayBytes((long) keys.length * Long.BYTES)

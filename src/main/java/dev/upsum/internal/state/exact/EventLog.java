@@ -160,6 +160,14 @@ final class EventLog {
         return values;
     }
 
+    long countAtMost(double bound) {
+        long atMost = 0;
+        for (EventBlock block : allBlocks()) {
+            atMost += block.countAtMost(SortKeys.of(bound));
+        }
+        return atMost;
+    }
+
     private synchronized RankIndex index() {
         if (index == null) {
             index = new RankIndex(allBlocks(), count);

@@ -59,6 +59,24 @@ public record ExactKind(boolean keepsIds, boolean keepsOrder) implements Quantil
         return ((EventLog) sketch).valuesAt(ranks);
     }
 
+    @Override
+    public long countAtMost(Object sketch, double bound) {
+        EventLog log = (EventLog) sketch;
+        if (Math.abs(bound) < 0x1p53) {
+            return log.countAtMost(bound);
+        }
+        // A long that is above the bound may have been rounded to it.
+        long[] count = {0};
+        log.replay((value, residual, millis, nanos, hasId, id) ->
+                count[0] += value < bound || (value == bound && residual <= 0) ? 1 : 0);
+        return count[0];
+    }
+
+    @Override
+    public boolean isExact() {
+        return true;
+    }
+
     /** Visits every event; with {@code keepsOrder}, those of one instant in their order of arrival. */
     public void replay(Object sketch, EventVisitor visitor) {
         ((EventLog) sketch).replay(visitor);

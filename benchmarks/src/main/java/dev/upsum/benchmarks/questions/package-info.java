@@ -1,0 +1,2 @@
+/** Heavy hitters, rankings and slices. */
+package dev.upsum.benchmarks.questions;
