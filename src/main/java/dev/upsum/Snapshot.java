@@ -60,9 +60,9 @@ public final class Snapshot<K, V> {
         Grouping<K> all = new Grouping<>(type.format);
         summaries.forEach((key, summary) -> {
             type.requireMatch(summary.statistics.type);
-            all.add(key, summary.state);
+            all.add(key, summary.state());
         });
-        return new Snapshot<>(type, all.toRows(overflow.state), null);
+        return new Snapshot<>(type, all.toRows(overflow.state()), null);
     }
 
     /**

@@ -11,6 +11,7 @@ import dev.upsum.internal.state.Statistic;
 import dev.upsum.internal.state.bins.BinsKind;
 import dev.upsum.internal.state.exact.ExactKind;
 import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Rows;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -134,6 +135,11 @@ public final class Statistics {
         @Override
         public Summary finish(Row state) {
             return new Summary(Statistics.this, state);
+        }
+
+        @Override
+        public Summary finish(Rows rows, int row) {
+            return new Summary(Statistics.this, rows.page(row), rows.at(row), layout.isPlain() ? null : rows.peek(row));
         }
     }
 }

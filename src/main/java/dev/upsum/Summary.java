@@ -26,11 +26,44 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Summary {
     final Statistics statistics;
-    final Row state;
+
+    // The words that every summary has. A plain one needs no other object, so the compiler can spare a ranking its
+    // allocation.
+    private final long header;
+    private final long sum;
+    private final long spare;
+    private final double min;
+    private final double max;
+
+    /** Null if those words are all. */
+    private final @Nullable Row row;
 
     Summary(Statistics statistics, Row state) {
+        this(statistics, state.words, 0, statistics.layout.isPlain() ? null : state);
+    }
+
+    Summary(Statistics statistics, long[] words, int at, @Nullable Row row) {
         this.statistics = statistics;
-        this.state = state;
+        this.header = words[at];
+        this.sum = words[at + Layout.SUM];
+        this.spare = words[at + statistics.layout.spareAt];
+        this.min = Double.longBitsToDouble(words[at + Layout.MIN]);
+        this.max = Double.longBitsToDouble(words[at + Layout.MAX]);
+        this.row = row;
+    }
+
+    /** Nobody may change it. */
+    Row state() {
+        if (row != null) {
+            return row;
+        }
+        Row plain = statistics.layout.newRow();
+        plain.words[0] = header;
+        plain.words[Layout.SUM] = sum;
+        plain.words[statistics.layout.spareAt] = spare;
+        plain.words[Layout.MIN] = Double.doubleToRawLongBits(min);
+        plain.words[Layout.MAX] = Double.doubleToRawLongBits(max);
+        return plain;
     }
 
     /** Which statistics this summary keeps. */
@@ -40,12 +73,12 @@ public final class Summary {
 
     /** The number of events. */
     public long count() {
-        return state.count();
+        return Header.count(header);
     }
 
     /** The sum: rounded once if all values were whole, else compensated. Infinite past the range of double. */
     public double sum() {
-        return Readings.sum(state);
+        return Sums.dividedBy(header, sum, spare, 1);
     }
 
     /**
@@ -54,40 +87,40 @@ public final class Summary {
      * @throws ArithmeticException if it does not fit in a long, or any value was not a whole number that does
      */
     public long sumAsLong() {
-        if (Header.form(state.words[0]) == Sums.LONG) {
-            return state.words[Layout.SUM];
+        if (Header.form(header) == Sums.LONG) {
+            return sum;
         }
         throw new ArithmeticException(
-                Readings.isWhole(state)
-                        ? "the sum " + Sums.exact(state.words) + " does not fit in a long; use sum()"
+                Readings.isWhole(state())
+                        ? "the sum " + Sums.exact(state().words) + " does not fit in a long; use sum()"
                         : "the sum " + sum() + " includes values that are not longs, so it is not exact; use sum()");
     }
 
     /** The least value, rounded if it was a whole number past 2^53. */
     public double min() {
-        return Readings.min(state);
+        return count() == 0 ? Double.NaN : min;
     }
 
     /** The greatest value, rounded if it was a whole number past 2^53. */
     public double max() {
-        return Readings.max(state);
+        return count() == 0 ? Double.NaN : max;
     }
 
     /** The mean, which is finite even where the sum is not. */
     public double mean() {
-        return Readings.mean(state);
+        return Readings.mean(header, sum, spare, min, max);
     }
 
     /** SQL's {@code var_samp}; NaN below two events. Needs {@link AggregatorBuilder#variance}. */
     public double sampleVariance() {
         require(statistics.hasVariance(), "variance", "variance()");
-        return Readings.variance(statistics.layout, state, count() - 1);
+        return Readings.variance(statistics.layout, state(), count() - 1);
     }
 
     /** SQL's {@code var_pop}. Needs {@link AggregatorBuilder#variance}. */
     public double populationVariance() {
         require(statistics.hasVariance(), "variance", "variance()");
-        return Readings.variance(statistics.layout, state, count());
+        return Readings.variance(statistics.layout, state(), count());
     }
 
     /** The square root of {@link #sampleVariance}. */
@@ -103,7 +136,7 @@ public final class Summary {
     /** The value with the latest time; of several, the one offered last. Needs {@link AggregatorBuilder#last}. */
     public double lastValue() {
         require(statistics.hasLast(), "the last value", "last()");
-        return Readings.doubleAt(state, statistics.layout.placeOf(Latest.class) + Latest.VALUE);
+        return Readings.doubleAt(state(), statistics.layout.placeOf(Latest.class) + Latest.VALUE);
     }
 
     /**
@@ -117,7 +150,8 @@ public final class Summary {
             throw new NoSuchElementException("a summary of no events has no last time; check count() first");
         }
         int at = statistics.layout.placeOf(Latest.class);
-        return Instant.ofEpochMilli(state.words[at + Latest.MILLIS]).plusNanos(state.words[at + Latest.NANOS_OF_MILLI]);
+        return Instant.ofEpochMilli(state().words[at + Latest.MILLIS])
+                .plusNanos(state().words[at + Latest.NANOS_OF_MILLI]);
     }
 
     /**
@@ -162,7 +196,7 @@ public final class Summary {
         for (double q : qs) {
             checkQuantile(q);
         }
-        return Readings.quantiles(statistics.layout, state, qs);
+        return Readings.quantiles(statistics.layout, state(), qs);
     }
 
     /**
@@ -173,7 +207,7 @@ public final class Summary {
     public double interpolatedQuantile(double q) {
         require(statistics.hasExactQuantiles(), "every value, as interpolation needs", "exactQuantiles(maxValues)");
         checkQuantile(q);
-        return Readings.interpolatedQuantile(statistics.layout, state, q);
+        return Readings.interpolatedQuantile(statistics.layout, state(), q);
     }
 
     /**
@@ -203,7 +237,7 @@ public final class Summary {
                         + bounds[i] + (i > 0 ? " after " + bounds[i - 1] : "")
                         + "; pass distinct bounds in ascending order");
             }
-            counts[i] = Readings.countAtMost(statistics.layout, state, bounds[i]) - before;
+            counts[i] = Readings.countAtMost(statistics.layout, state(), bounds[i]) - before;
             before += counts[i];
         }
         counts[bounds.length] = count() - before;
@@ -218,8 +252,8 @@ public final class Summary {
      */
     public Summary combine(Summary other) {
         statistics.type.requireMatch(other.statistics.type);
-        Row both = statistics.layout.copy(state);
-        statistics.layout.merge(both, other.state);
+        Row both = statistics.layout.copy(state());
+        statistics.layout.merge(both, other.state());
         return new Summary(statistics, both);
     }
 
@@ -233,7 +267,7 @@ public final class Summary {
     public Map<String, @Nullable Object> toMap() {
         Map<String, @Nullable Object> map = new LinkedHashMap<>();
         map.put("count", count());
-        map.put("sum", Readings.exactOrNearestSum(state));
+        map.put("sum", Readings.exactOrNearestSum(state()));
         map.put("min", min());
         map.put("max", max());
         map.put("mean", mean());
@@ -279,7 +313,7 @@ public final class Summary {
 
     @Nullable
     Object ids() {
-        return state.refs[statistics.layout.placeOf(HllKind.class)];
+        return state().refs[statistics.layout.placeOf(HllKind.class)];
     }
 
     private HllKind hll() {
@@ -306,7 +340,7 @@ public final class Summary {
     public boolean equals(@Nullable Object other) {
         return other instanceof Summary that
                 && statistics.equals(that.statistics)
-                && Readings.same(statistics.layout, state, that.state);
+                && Readings.same(statistics.layout, state(), that.state());
     }
 
     @Override
@@ -320,7 +354,7 @@ public final class Summary {
         if (count() == 0) {
             return text.toString();
         }
-        text.add("sum=" + (Readings.isWhole(state) ? Sums.exact(state.words).toString() : Double.toString(sum())));
+        text.add("sum=" + (Readings.isWhole(state()) ? Sums.exact(state().words).toString() : Double.toString(sum())));
         text.add("min=" + min()).add("max=" + max()).add("mean=" + mean());
         if (statistics.hasVariance()) {
             text.add("sampleStdDev=" + sampleStdDev());

@@ -98,7 +98,7 @@ public final class SummaryAccumulator {
         statistics.type.requireMatch(partial.statistics.type);
         long added = partial.count();
         values.requireRoom(count, added);
-        state.merge(partial.state);
+        state.merge(partial.state());
         count += added;
     }
 

@@ -16,7 +16,7 @@ final class SummaryCodec {
             ByteOutput out = frames.nextItem();
             StoredKind.SUMMARY.write(out);
             StatisticsCodec.write(summary.statistics, out);
-            RowCodec.write(summary.statistics.layout, summary.state, out);
+            RowCodec.write(summary.statistics.layout, summary.state(), out);
         });
     }
 

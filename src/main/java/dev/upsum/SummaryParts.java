@@ -46,8 +46,8 @@ public final class SummaryParts {
 
     /** Every digit of the sum. Its scale is 0 if all values were longs, and positive otherwise, as SQL's sums keep it. */
     public static BigDecimal exactSum(Summary summary) {
-        BigDecimal sum = Sums.exact(summary.state.words);
-        if (Readings.isWhole(summary.state)) {
+        BigDecimal sum = Sums.exact(summary.state().words);
+        if (Readings.isWhole(summary.state())) {
             return sum;
         }
         BigDecimal digits = sum.stripTrailingZeros();
@@ -57,7 +57,7 @@ public final class SummaryParts {
     /** The sum of the squared deviations from the mean: infinite past the range of double, and NaN with no events. */
     public static double squaredDeviations(Summary summary) {
         require(summary.statistics.hasVariance(), summary.statistics, "variance");
-        return Readings.variance(summary.statistics.layout, summary.state, 1);
+        return Readings.variance(summary.statistics.layout, summary.state(), 1);
     }
 
     /**
@@ -66,7 +66,7 @@ public final class SummaryParts {
      */
     public static NavigableMap<Integer, Long> bins(Summary summary) {
         BinsKind kind = kept(summary.statistics.bins(), summary.statistics, "quantile sketch");
-        Object sketch = summary.state.refs[summary.statistics.layout.placeOf(BinsKind.class)];
+        Object sketch = summary.state().refs[summary.statistics.layout.placeOf(BinsKind.class)];
         NavigableMap<Integer, Long> bins = new TreeMap<>();
         if (sketch != null) {
             kind.forEachBin(sketch, bins::put);

@@ -21,12 +21,22 @@ public final class QuestionsSection implements Section {
     @Override
     public void measure(Report report) throws Exception {
         report.scorecard()
-                .ratio("`mostFrequent`, 2 threads", Target.atLeast(1.5), () -> frequent(report, Kind.LOCKED, "DataSketches, locked"))
-                .ratio("The same, to a sketch for each thread", Target.NONE, () -> frequent(report, Kind.PER_THREAD, "DataSketches"))
+                .ratio(
+                        "`mostFrequent`, 2 threads",
+                        Target.atLeast(1.5),
+                        () -> frequent(report, Kind.LOCKED, "DataSketches, locked"))
+                .ratio(
+                        "The same, to a sketch for each thread",
+                        Target.NONE,
+                        () -> frequent(report, Kind.PER_THREAD, "DataSketches"))
                 .ratio(
                         "`top(100)` of 1,000,000 keys",
                         Target.atLeast(5),
-                        () -> times("live", "throughASnapshot", "through a snapshot", method -> report.jmh(TopBenchmark.class, method)))
+                        () -> times(
+                                "live",
+                                "throughASnapshot",
+                                "through a snapshot",
+                                method -> report.jmh(TopBenchmark.class, method)))
                 .ratio("One country of a hundred", Target.atLeast(10), () -> slice(report, false))
                 .ratio("The same, with quantiles", Target.atLeast(10), () -> slice(report, true));
     }
@@ -35,8 +45,12 @@ public final class QuestionsSection implements Section {
         Map<Kind, Score> scores = Jmh.inTurns(
                 FORKS,
                 List.of(Kind.values()),
-                kind -> report.jmh(FrequentBenchmark.class, "offer").param("kind", kind).threads(2));
-        return Comparison.of(scores.get(Kind.UPSUM).times(1, "M/s"), scores.get(peer).times(1, "M/s").named(name));
+                kind -> report.jmh(FrequentBenchmark.class, "offer")
+                        .param("kind", kind)
+                        .threads(2));
+        return Comparison.of(
+                scores.get(Kind.UPSUM).times(1, "M/s"),
+                scores.get(peer).times(1, "M/s").named(name));
     }
 
     private static Comparison slice(Report report, boolean quantiles) {
@@ -49,6 +63,8 @@ public final class QuestionsSection implements Section {
 
     private static Comparison times(String method, String peer, String name, Function<String, Jmh> runOf) {
         Map<String, Score> scores = Jmh.inTurns(FORKS, List.of(method, peer), runOf);
-        return Comparison.of(scores.get(method).times(1, "ms"), scores.get(peer).times(1, "ms").named(name));
+        return Comparison.of(
+                scores.get(method).times(1, "ms"),
+                scores.get(peer).times(1, "ms").named(name));
     }
 }

@@ -99,7 +99,7 @@ public final class Leaderboard<K, V> {
         Rows rows = slice;
         for (int row = 0; row < rows.size(); row++) {
             if (rows.count(row) > 0) {
-                double scored = score.applyAsDouble(type.finish(rows.peek(row)));
+                double scored = score.applyAsDouble(type.finish(rows, row));
                 if (!ranking.rulesOut(scored)) {
                     consider(scored, row);
                 }

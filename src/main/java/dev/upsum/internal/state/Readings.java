@@ -11,8 +11,8 @@ import java.util.Objects;
 public final class Readings {
     private Readings() {}
 
-    public static double sum(Row row) {
-        return Sums.dividedBy(row.words, 1);
+    private static double sum(Row row) {
+        return Sums.dividedBy(row.words[0], row.words[Layout.SUM], row.words[row.words.length - 1], 1);
     }
 
     /** A long, a big integer, or if any value was not whole, a double. */
@@ -32,7 +32,12 @@ public final class Readings {
     }
 
     public static double mean(Row row) {
-        return row.count() == 0 ? Double.NaN : clamped(row, Sums.dividedBy(row.words, row.count()));
+        return mean(row.words[0], row.words[Layout.SUM], row.words[row.words.length - 1], min(row), max(row));
+    }
+
+    public static double mean(long header, long sum, long spare, double min, double max) {
+        long count = Header.count(header);
+        return count == 0 ? Double.NaN : Math.max(min, Math.min(max, Sums.dividedBy(header, sum, spare, count)));
     }
 
     /** NaN with no events. */

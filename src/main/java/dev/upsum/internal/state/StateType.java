@@ -2,6 +2,7 @@ package dev.upsum.internal.state;
 
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
+import dev.upsum.internal.table.Rows;
 
 /** A kind of state and its final function: all that snapshots and the engine know of summaries and custom aggregates. */
 public abstract class StateType<V> {
@@ -17,6 +18,11 @@ public abstract class StateType<V> {
 
     /** The result of a state that nobody changes any more. */
     public abstract V finish(Row state);
+
+    /** As the other, for a row whose references nobody changes any more. It keeps none of its words. */
+    public V finish(Rows rows, int row) {
+        return finish(rows.peek(row));
+    }
 
     public final V empty() {
         return finish(format.newRow());

@@ -100,16 +100,20 @@ public final class Sums {
     }
 
     /** The sum of a detached row, divided before it can overflow. */
-    static double dividedBy(long[] words, long divisor) {
-        int form = Header.form(words[0]);
+    public static double dividedBy(long header, long sum, long spare, long divisor) {
+        int form = Header.form(header);
         if (form == LONG) {
-            return (double) words[SUM] / (double) divisor;
+            return (double) sum / (double) divisor;
         }
         if (form == WIDE) {
-            return exact(words).doubleValue() / (double) divisor;
+            return wide(sum, spare).doubleValue() / (double) divisor;
         }
-        double sum = Double.longBitsToDouble(words[SUM]) + Double.longBitsToDouble(words[words.length - 1]);
-        return sum / (double) divisor * (form == SCALED ? SCALE : 1);
+        double both = Double.longBitsToDouble(sum) + Double.longBitsToDouble(spare);
+        return both / (double) divisor * (form == SCALED ? SCALE : 1);
+    }
+
+    private static BigDecimal wide(long sum, long spare) {
+        return new BigDecimal(BigInteger.valueOf(spare).shiftLeft(64).add(BigInteger.valueOf(sum)));
     }
 
     /** All that the two words of a detached row hold. */
@@ -120,7 +124,7 @@ public final class Sums {
             return BigDecimal.valueOf(words[SUM]);
         }
         if (form == WIDE) {
-            return new BigDecimal(BigInteger.valueOf(spare).shiftLeft(64).add(BigInteger.valueOf(words[SUM])));
+            return wide(words[SUM], spare);
         }
         BigDecimal sum =
                 new BigDecimal(Double.longBitsToDouble(words[SUM])).add(new BigDecimal(Double.longBitsToDouble(spare)));

@@ -78,12 +78,12 @@ public final class Rows {
         return values;
     }
 
-    long[] page(int row) {
+    public long[] page(int row) {
         return pages[row >>> PAGE_SHIFT];
     }
 
     /** Where in its page the row's header is. */
-    int at(int row) {
+    public int at(int row) {
         return (row & (PAGE_ROWS - 1)) * width + 1;
     }
 
