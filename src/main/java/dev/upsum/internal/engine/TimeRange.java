@@ -44,6 +44,9 @@ public final class TimeRange<V> {
     private final long from;
     private final long to;
 
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
+    private long fetched;
+
     public TimeRange(Engine<?, V> engine, Instant from, Instant to) {
         if (to.isBefore(from)) {
             throw new IllegalArgumentException(
@@ -180,6 +183,10 @@ public final class TimeRange<V> {
         List<Match<K>> matches = new ArrayList<>();
         for (Table table : tables(from, to)) {
             for (Object[] keys : reader.keys(table)) {
+                for (Object key : keys) {
+                    // Asking for its class loads the start of an object, and so short a loop waits for many at once.
+                    fetched += key.getClass() == Object.class ? 1 : 0;
+                }
                 for (Object key : keys) {
                     if (keeps.test((K) key)) {
                         matches.add(new Match<>(table, (K) key));
