@@ -9,6 +9,7 @@ import dev.upsum.internal.journal.Salvager;
 import dev.upsum.internal.journal.Sizes;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -202,6 +203,25 @@ class JournalDamageTest {
     }
 
     @Test
+    void salvageKeepsTheBucketsThatNoLostDrainCanHaveTaken() throws IOException {
+        SnapshotCodec<Bucket<Integer>, List<Integer>> codec =
+                SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.ints()), LIST);
+        CustomTimeSeries<Integer, Integer, List<Integer>> first =
+                Aggregator.builder().buildTimeSeries(Journaled.MINUTES, LIST);
+        OpenJournal journal = Journaled.open(first, codec, disk, Journaled.TINY);
+        IntStream.range(0, 3).forEach(minute -> first.offer(0, minute, Instant.ofEpochSecond(60L * minute)));
+        assertThat(first.drainBefore(Instant.ofEpochSecond(120)).total()).containsExactly(0, 1);
+        first.offer(0, -1, Instant.EPOCH);
+        assertThat(first.drainBefore(Instant.ofEpochSecond(60)).total()).containsExactly(-1);
+
+        CustomTimeSeries<Integer, Integer, List<Integer>> next =
+                Aggregator.builder().buildTimeSeries(Journaled.MINUTES, LIST);
+        Journaled.open(next, codec, salvagedWithoutItsControlStream(journal), Journaled.TINY);
+
+        assertThat(next.get(0)).containsExactly(2);
+    }
+
+    @Test
     void keysThatLostRemovalsTookNeedRoomAndTheRefusalSaysHowToGoOn() throws IOException {
         SimulatedDisk damaged = salvagedWithoutItsControlStream(first -> {
             for (int key = 0; key < 3; key++) {
@@ -232,6 +252,10 @@ class JournalDamageTest {
         CustomAggregator<Integer, Integer, List<Integer>> first = forTwoKeys();
         OpenJournal journal = Journaled.open(first, CODEC, disk, Journaled.TINY);
         history.accept(first);
+        return salvagedWithoutItsControlStream(journal);
+    }
+
+    private SimulatedDisk salvagedWithoutItsControlStream(OpenJournal journal) throws IOException {
         journal.close();
         Map<String, byte[]> files = disk.files();
         // The second cell begins that stream.

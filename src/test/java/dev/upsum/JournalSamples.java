@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -63,7 +65,7 @@ final class JournalSamples {
         }
     }
 
-    static final List<Sample<?, ?, ?>> ALL = List.of(longs(), series(), list(), measures());
+    static final List<Sample<?, ?, ?>> ALL = List.of(longs(), series(), list(), measures(), closedBuckets());
 
     private JournalSamples() {}
 
@@ -158,6 +160,22 @@ final class JournalSamples {
                     usage.offer("a", Call.PLAIN);
                     usage.offer("c", large);
                     return List.of(batch);
+                });
+    }
+
+    private static Sample<TimeSeriesAggregator<String>, Bucket<String>, Summary> closedBuckets() {
+        return new Sample<>(
+                "closed-buckets",
+                builder -> builder.buildTimeSeries(TimeBuckets.weeks(ZoneOffset.UTC, DayOfWeek.SUNDAY)),
+                SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings())),
+                (series, clock, checkpoint) -> {
+                    for (int week = 0; week < 3; week++) {
+                        series.at(clock.instant().minus(Duration.ofDays(7L * week)))
+                                .offer("a", week);
+                    }
+                    Snapshot<Bucket<String>, Summary> unused =
+                            series.drainBefore(clock.instant().minus(Duration.ofDays(7)));
+                    return List.of(DrainLease.acquire(series).drainClosed(Duration.ZERO));
                 });
     }
 }

@@ -71,6 +71,10 @@ record Journaled<A extends AnyAggregator<K, V>, K, V>(
                 custom("exact measures", MeasureSet.EXACT.aggregate(), Call::random),
                 customSeries(
                         "sums by time", new SumAggregate<>(String::length), random -> "x".repeat(random.nextInt(9))),
+                customSeries(
+                        "frequent items by time",
+                        Aggregates.mostFrequent(9, MeasureSet.STRINGS),
+                        random -> "v" + random.nextInt(9)),
                 customSeries("sketch measures by time", MeasureSet.SKETCHES.aggregate(), Call::random),
                 customSeries("striped measures by time", MeasureSet.COMMUTATIVE.aggregate(), Call::random),
                 customSeries("ordered measures by time", MeasureSet.ORDERED.aggregate(), Call::random));

@@ -45,6 +45,15 @@ class JsonTest {
     }
 
     @Test
+    void aFrequentItemHasItsBounds() throws JsonProcessingException {
+        CustomAggregator<String, String, List<Frequent<String>>> pages =
+                Aggregator.builder().buildCustom(Aggregates.mostFrequent(1));
+        List.of("a", "b", "b").forEach(page -> pages.offer("site", page));
+
+        assertJson(pages.get("site"), "[{'item':'b','atLeast':2,'atMost':3}]");
+    }
+
+    @Test
     void aWholeSumKeepsEveryDigit() {
         LongAggregator sums = Aggregator.builder().buildForLongKeys();
         sums.offer(1, Long.MAX_VALUE);
@@ -99,7 +108,7 @@ class JsonTest {
         JsonNode stats = JACKSON.valueToTree(one.stats());
         assertThat(stats.fieldNames())
                 .toIterable()
-                .containsExactly("keys", "hotKeys", "skipped", "folded", "expired", "bytes");
+                .containsExactly("keys", "hotKeys", "skipped", "folded", "expired", "corrections", "bytes");
         assertThat(stats.get("keys").asLong()).isOne();
 
         try (Flusher<String, Summary> flusher =

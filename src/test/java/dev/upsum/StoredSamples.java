@@ -54,7 +54,9 @@ final class StoredSamples {
             custom("value-at-min", Aggregates.valueAtMin(Comparator.naturalOrder(), STRINGS)),
             custom("value-at-max", Aggregates.valueAtMax(Comparator.naturalOrder(), STRINGS)),
             custom("largest", Aggregates.largest(2, Comparator.naturalOrder(), STRINGS)),
-            measures());
+            measures(),
+            custom("most-frequent", Aggregates.mostFrequent(2, STRINGS)),
+            custom("heaviest", Aggregates.heaviest(2, (String word) -> word, String::length, STRINGS)));
 
     private StoredSamples() {}
 

@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,7 +51,9 @@ class TimeSeriesModelTest {
 
         private final List<Held> held = new ArrayList<>();
         private long calls;
-        private long callsBeforeLastDrain;
+        private final Set<Long> drainedCalls = new HashSet<>();
+        private long closedBy = Long.MIN_VALUE;
+        private long corrections;
         private long expired;
 
         Trial(StatisticSet statistics, int seed) {
@@ -77,8 +81,10 @@ class TimeSeriesModelTest {
                     merge();
                 } else if (choice < 165) {
                     moveClock();
-                } else if (choice < 197) {
+                } else if (choice < 192) {
                     query();
+                } else if (choice < 197) {
+                    drainBefore(someTime().toEpochMilli());
                 } else if (choice < 199) {
                     Object key = someKey();
                     assertSummarizes(series.remove(key), events(h -> h.key.equals(key)));
@@ -89,6 +95,7 @@ class TimeSeriesModelTest {
             }
             assertHolds(series.snapshot(), held, this::pairOf);
             assertThat(series.stats().expired()).isEqualTo(expired);
+            assertThat(series.stats().corrections()).isEqualTo(corrections);
             Inside.validate(series);
             drain();
             Inside.validate(series);
@@ -167,7 +174,7 @@ class TimeSeriesModelTest {
             Instant to = one.isBefore(other) ? other : one;
             Predicate<Held> inRange = in(from.toEpochMilli(), to.toEpochMilli());
             Predicate<Held> mine = h -> h.key.equals(key);
-            switch (random.nextInt(4)) {
+            switch (random.nextInt(5)) {
                 case 0 -> assertSummarizes(series.get(key, from, to), events(mine.and(inRange)));
                 case 1 ->
                     assertHolds(
@@ -179,6 +186,13 @@ class TimeSeriesModelTest {
                     Predicate<Held> recent = in(clock.millis() + 1 - window, clock.millis() + 1);
                     assertSummarizes(series.trailing(key, Duration.ofMillis(window)), events(mine.and(recent)));
                 }
+                case 3 ->
+                    assertHolds(
+                            series.snapshot(from, to, each -> !each.equals(key)),
+                            held.stream()
+                                    .filter(inRange.and(mine.negate()).and(h -> !h.key.equals(OVERFLOW)))
+                                    .toList(),
+                            Held::key);
                 default -> chart(key, from, to, mine.and(inRange));
             }
         }
@@ -203,13 +217,24 @@ class TimeSeriesModelTest {
         }
 
         private void drain() {
+            assertTakes(series.drain(), h -> true);
+        }
+
+        private void drainBefore(long millis) {
+            assertTakes(series.drainBefore(Instant.ofEpochMilli(millis)), h -> bucketOf(h) + width <= millis);
+            closedBy = Math.max(closedBy, millis);
+        }
+
+        private void assertTakes(Snapshot<Bucket<Object>, Summary> drained, Predicate<Held> due) {
             List<Held> fresh = held.stream()
-                    .filter(h -> h.event.call() >= callsBeforeLastDrain)
+                    .filter(due)
+                    .filter(h -> drainedCalls.add(h.event.call()))
                     .toList();
-            assertHolds(series.drain(), fresh, this::pairOf);
-            callsBeforeLastDrain = calls;
+            assertHolds(drained, fresh, this::pairOf);
+            corrections +=
+                    fresh.stream().filter(h -> bucketOf(h) + width <= closedBy).count();
             if (!retainsDrained) {
-                held.clear();
+                held.removeIf(due);
             }
         }
 

@@ -36,7 +36,7 @@ public final class Aggregating {
         orders.offerWithId("Lisbon", 19.90, visitorId);
 
         Summary lisbon = orders.get("Lisbon");
-        List<Map.Entry<String, Summary>> best = orders.snapshot().top(10, Summary::sum);
+        List<Map.Entry<String, Summary>> best = orders.top(10, Summary::sum);
         return List.of(lisbon, best);
     }
 

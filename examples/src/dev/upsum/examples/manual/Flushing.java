@@ -2,11 +2,13 @@ package dev.upsum.examples.manual;
 
 import dev.upsum.Aggregator;
 import dev.upsum.AnyAggregator;
+import dev.upsum.Bucket;
 import dev.upsum.Drainable;
 import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
+import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.Sink;
 import java.nio.file.Path;
@@ -27,6 +29,14 @@ final class Flushing {
         latency.offer("/checkout", 12);
         flusher.flush();
         flusher.close();
+    }
+
+    static Flusher<Bucket<String>, Summary> wholeMinutes(
+            TimeSeriesAggregator<String> minutes, Sink<Bucket<String>, Summary> sink) {
+        Flusher<Bucket<String>, Summary> flusher = Flusher.builder(minutes, sink)
+                .onlyClosedBuckets(Duration.ofSeconds(30))
+                .start();
+        return flusher;
     }
 
     static Sink<Route, Summary> twoSinks(Sink<Route, Summary> byRoute, Sink<String, Summary> byOrigin) {

@@ -15,13 +15,19 @@ import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.Sink;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 
 /** {@code storedPlusLocal} with a flusher or a server that is not the table's. */
 class LiveTotalsTest {
@@ -114,6 +120,56 @@ class LiveTotalsTest {
 
             assertThat(stores.get("a").storedPlusLocal("a", flusher).sumAsLong())
                     .isEqualTo(150);
+        }
+    }
+
+    /** Between its two reads, a batch without the open bucket is delivered, and perhaps then one with it. */
+    @ParameterizedTest
+    @CsvSource({"false, false", "false, true", "true, true"})
+    void anOpenBucketCountsOnceWhateverIsDeliveredMeanwhile(boolean sinkSkipsOthers, boolean thenFlushes) {
+        TimeSeriesAggregator<String> hourly =
+                Aggregator.builder().clock(() -> MIDNIGHT).buildTimeSeries(HOURS);
+        AtomicReference<Runnable> beforeNextConnection = new AtomicReference<>(() -> {});
+        DataSource watched = new DelegatingDataSource(database.dataSource) {
+            @Override
+            public Connection getConnection() throws SQLException {
+                beforeNextConnection.getAndSet(() -> {}).run();
+                return super.getConnection();
+            }
+        };
+        PostgresStore<Bucket<String>> store = PostgresStore.builder(watched, "t", KeyCodec.bucketed(KeyCodec.strings()))
+                .createTable()
+                .open(hourly);
+        Bucket<String> open = new Bucket<>("a", MIDNIGHT);
+        Sink<Bucket<String>, Summary> sink = batch -> {
+            if (!sinkSkipsOthers || batch.snapshot().asMap().containsKey(open)) {
+                store.write(batch);
+            }
+        };
+        try (Flusher<Bucket<String>, Summary> flusher = manual(hourly, sink)
+                .onlyClosedBuckets(Duration.ZERO)
+                .whenKeysReach(1)
+                .start()) {
+            hourly.offer("a", 100);
+            flusher.flush();
+            hourly.offer("a", 50);
+            beforeNextConnection.set(() -> {
+                hourly.at(MIDNIGHT.minusSeconds(1)).offer("closed", 1);
+                while (flusher.health().deliveredBatches() < 2) {
+                    Thread.onSpinWait();
+                }
+                if (thenFlushes) {
+                    flusher.flush();
+                }
+            });
+
+            assertThat(store.storedPlusLocal(open, flusher).sumAsLong()).isEqualTo(150);
+            assertThat(TimeBuckets.days(ZoneOffset.UTC)
+                            .regroup(store.snapshot())
+                            .asMap()
+                            .get(open)
+                            .sumAsLong())
+                    .isEqualTo(thenFlushes ? 150 : 100);
         }
     }
 }

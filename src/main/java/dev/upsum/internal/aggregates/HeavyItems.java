@@ -130,7 +130,7 @@ public final class HeavyItems {
     /** An amount that half the counters reach, and that leaves a quarter of the room or more. It bisects by ratio, from 1. */
     private long chooseCut() {
         long least = 1;
-        long most = total;
+        long most = Long.MAX_VALUE;
         for (long cut = 1; ; ) {
             long reaching = 0;
             long left = 0;

@@ -1,0 +1,72 @@
+package dev.upsum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class SlicesTest {
+    private static final TimeBuckets HOURS = TimeBuckets.hours(ZoneOffset.UTC);
+
+    @Test
+    void aFilterKeepsTheBucketsAndLeavesTheOverflowOut() {
+        TimeSeriesAggregator<String> series =
+                Aggregator.builder().maxKeys(2, WhenFull.FOLD).buildTimeSeries(HOURS);
+        List.of("a", "b", "folded").forEach(series.at(Instant.EPOCH)::increment);
+
+        Snapshot<Bucket<String>, Summary> slice =
+                series.snapshot().filter(bucket -> !bucket.key().equals("b"));
+
+        assertThat(slice.asMap()).containsOnlyKeys(new Bucket<>("a", Instant.EPOCH));
+        assertThat(slice.total().count()).isOne();
+        assertThat(SummaryParts.timeBuckets(slice)).contains("Hours in Z");
+        assertThat(series.snapshot(Instant.MIN, Instant.MAX, key -> true)
+                        .total()
+                        .count())
+                .isEqualTo(2);
+    }
+
+    @Test
+    void aRangeCombinesOnlyTheRowsThatMatchAndItsTestMayUseTheSeries() {
+        AtomicInteger combined = new AtomicInteger();
+        CustomTimeSeries<Integer, Long, Long> series = Aggregator.builder()
+                .buildTimeSeries(HOURS, new SumAggregate<Long>(Long::longValue) {
+                    @Override
+                    public long[] combine(long[] into, long[] from) {
+                        combined.incrementAndGet();
+                        return super.combine(into, from);
+                    }
+                });
+        IntStream.range(0, 3000).forEach(i -> series.offer(i % 1000, 1L, Instant.ofEpochSecond(i / 1000 * 3600L)));
+        series.remove(8);
+
+        combined.set(0);
+        Snapshot<Integer, Long> slice = series.snapshot(Instant.MIN, Instant.MAX, key -> {
+            assertThat(key).isNotEqualTo(8);
+            return key == 7 && series.size() > 0;
+        });
+
+        assertThat(combined).hasValueBetween(3, 9);
+        assertThat(slice.asMap()).isEqualTo(Map.of(7, 3L));
+    }
+
+    @Test
+    void aBucketThatIsSpreadDuringTheTestLosesNoRow() {
+        TimeSeriesAggregator<Integer> series =
+                Way.DIRECT.on(Aggregator.builder()).buildTimeSeries(HOURS);
+        Recorder<Integer> hour = series.at(Instant.EPOCH);
+        List.of(1, 2).forEach(hour::increment);
+
+        Snapshot<Integer, Summary> slice = series.snapshot(Instant.MIN, Instant.MAX, key -> {
+            IntStream.range(10, 100).forEach(hour::increment);
+            return key < 10;
+        });
+
+        assertThat(slice.asMap()).containsOnlyKeys(1, 2);
+    }
+}
