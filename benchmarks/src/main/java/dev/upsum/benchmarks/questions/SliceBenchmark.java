@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -36,9 +35,12 @@ public class SliceBenchmark {
     private static final int ROWS_IN_A_MINUTE = 10_000;
     private static final Instant FROM = Instant.parse("2025-01-01T00:00:00Z");
     private static final Instant TO = FROM.plus(Duration.ofHours(1));
-    private static final Predicate<Visit> ONE_COUNTRY = visit -> visit.country.equals("c42");
 
-    public record Visit(String country, int page) {}
+    public record Visit(String country, int page) {
+        boolean isWanted() {
+            return country.equals("c42");
+        }
+    }
 
     @Param({"false", "true"})
     public boolean quantiles;
@@ -57,14 +59,14 @@ public class SliceBenchmark {
                 visits.at(minute).offer(visit, random.nextLong(1, 1000));
             }
         }
-        if (!oneCountry().equals(wholeRange().filter(ONE_COUNTRY))) {
+        if (!oneCountry().equals(wholeRange().filter(Visit::isWanted))) {
             throw new IllegalStateException("the slice is not that of the whole range");
         }
     }
 
     @Benchmark
     public Snapshot<Visit, Summary> oneCountry() {
-        return visits.snapshot(FROM, TO, ONE_COUNTRY);
+        return visits.snapshot(FROM, TO, Visit::isWanted);
     }
 
     @Benchmark
