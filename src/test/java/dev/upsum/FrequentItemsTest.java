@@ -240,7 +240,6 @@ class FrequentItemsTest {
                 .isNotNull();
 
         for (byte[] forged : new byte[][] {
-            {10, 1, 2, 1, 7, 2, 1, 1, 7, 1, 0},
             {10, 3, 2, 1, 7, 2, 1, 1, 8, 1, 0},
             {10, 1, 2, 1, 7, 2, 2, 1, 8, 1, 0},
             {10, 1, 2, 1, 7, 4, 1, 1, 8, 1, 0},
@@ -252,6 +251,30 @@ class FrequentItemsTest {
                     .isThrownBy(() -> codec.fromBytes(forged))
                     .withMessageContaining("do not agree");
         }
+    }
+
+    @Test
+    void itemsThatACodecMakesEqualAreReadAsOne() {
+        // As UTF-8 does to two texts that were cut in the middle of different emoji.
+        StateCodec<String> initials = StateCodec.of(
+                "initial", item -> new byte[] {(byte) item.charAt(0)}, bytes -> String.valueOf((char) bytes[0]));
+
+        assertThat(storedTwice(Aggregates.distinct(9, initials), "a1", "b", "a2"))
+                .containsExactly("a", "b");
+        assertThat(storedTwice(Aggregates.mostFrequent(9, initials), "a1", "b", "a2"))
+                .containsExactly(new Frequent<>("a", 2, 2), new Frequent<>("b", 1, 1));
+        // Each of these two has paid a cut.
+        assertThat(storedTwice(Aggregates.mostFrequent(3, initials), "a1", "a1", "a2", "a2", "b", "c"))
+                .extracting(Frequent::item)
+                .containsExactly("a", "c");
+    }
+
+    private static <R> R storedTwice(Aggregate<String, ?, R> aggregate, String... items) {
+        CustomAggregator<String, String, R> counted = Aggregator.builder().buildCustom(aggregate);
+        List.of(items).forEach(item -> counted.offer("", item));
+        SnapshotCodec<String, R> codec = SnapshotCodec.of(KeyCodec.strings(), aggregate);
+        return codec.fromBytes(codec.toBytes(codec.fromBytes(codec.toBytes(counted.snapshot()))))
+                .total();
     }
 
     @Test

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.upsum.Aggregate;
 import dev.upsum.StateCodec;
-import dev.upsum.internal.io.ByteInput;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,10 +51,8 @@ public record DistinctAggregate<T>(
     private Set<T> restore(List<T> stored) {
         maxValues.requireRoomFor(stored.size());
         Set<T> state = create();
+        // A repeat is no damage, as a codec that loses detail can make two values one.
         state.addAll(stored);
-        if (state.size() < stored.size()) {
-            throw ByteInput.damaged("a distinct value is there twice");
-        }
         return state;
     }
 }

@@ -182,7 +182,10 @@ public final class HeavyItems {
             unpaid -= counter;
             unseen -= counter + paid;
             read.count(item, item.hashCode(), counter, counter + paid);
-            require(read.size() == i + 1);
+        }
+        for (int i = 0; i < read.size(); i++) {
+            // A codec that loses detail can make two items one, which has then paid a cut twice.
+            read.weights[2 * i + 1] = Math.min(read.atLeast(i), read.atMost(i));
         }
         require(read.cuts <= unpaid / ((capacity + 1L) / 2));
         return read;
@@ -190,7 +193,7 @@ public final class HeavyItems {
 
     private static void require(boolean holds) {
         if (!holds) {
-            throw ByteInput.damaged("its frequent items repeat, or do not agree with their total and capacity");
+            throw ByteInput.damaged("its frequent items do not agree with their total and capacity");
         }
     }
 }
