@@ -102,7 +102,8 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
 
     /**
      * What {@link Snapshot#top} would give for a snapshot taken now, with no copy of the table. Writers wait for no more than the copy of a
-     * few rows, and the score runs with no lock held. It may run more than once for a key.
+     * few rows, and the score runs with no lock held. It may run more than once for a key. Ties between keys that have no order may fall
+     * otherwise.
      *
      * @throws IllegalArgumentException if {@code n} is negative
      */

@@ -28,7 +28,7 @@ public final class Frequent<T> {
         return item;
     }
 
-    /** What it has had while it was being counted. That is all of it, for an item that was common from the start. */
+    /** What it has had while it was being counted. That is all of it, if it was common from the start in every part that was merged. */
     public long atLeast() {
         return atLeast;
     }

@@ -65,7 +65,10 @@ public final class TimeBuckets {
 
     /** The weeks of a zone, from any day. */
     public static TimeBuckets weeks(ZoneId zone, DayOfWeek firstDay) {
-        return calendar(ChronoUnit.WEEKS, zone, firstDay.getValue());
+        return calendar(
+                ChronoUnit.WEEKS,
+                zone,
+                Objects.requireNonNull(firstDay, "firstDay").getValue());
     }
 
     /** The calendar months of a zone. */
@@ -132,10 +135,11 @@ public final class TimeBuckets {
         TimeBuckets finer = BucketLabels.known(snapshot.buckets)
                 .filter(known -> known.strayStart(snapshot) == null)
                 .orElseThrow(
-                        () -> new IllegalArgumentException("cannot regroup a snapshot that does not know its buckets,"
-                                + " as one of them might straddle two of [" + label()
-                                + "]; regroup the snapshot of a series or a"
-                                + " store before any rollUp, or merge this one into a series of its buckets first"));
+                        () -> new IllegalArgumentException(
+                                "cannot regroup a snapshot that does not know its buckets,"
+                                        + " as one of them might straddle two of [" + label()
+                                        + "]; regroup the snapshot of a series or a"
+                                        + " store before any rollUp, or merge this one into a series of the very buckets that it was rolled up to"));
         List<Bucket<K>> keys = snapshot.rows.keys();
         Map<Instant, IntList> rowsByStart = new TreeMap<>();
         for (int i = 0; i < keys.size(); i++) {
@@ -145,7 +149,8 @@ public final class TimeBuckets {
         }
         Grouping<Bucket<K>> coarser = new Grouping<>(snapshot.type.format);
         rowsByStart.forEach((start, rows) -> {
-            Instant moved = startOfAll(start, finer);
+            requireNoStraddle(finer, start);
+            Instant moved = startOf(start);
             rows.forEach((int i) -> coarser.add(
                     new Bucket<>(keys.get(i).key(), moved),
                     snapshot.rows.states().get(i)));
@@ -153,32 +158,39 @@ public final class TimeBuckets {
         return new Snapshot<>(snapshot.type, coarser.toRows(snapshot.rows.overflow()), label());
     }
 
-    private Instant startOfAll(Instant start, TimeBuckets finer) {
-        if (endOf(start).isBefore(finer.endOf(start))) {
-            throw new IllegalArgumentException("cannot regroup [" + finer.label() + "] into [" + label()
+    private void requireNoStraddle(TimeBuckets finer, Instant start) {
+        if (isStraddledBy(finer, start)) {
+            throw new IllegalArgumentException("cannot put [" + finer.label() + "] into [" + label()
                     + "]: the bucket from " + start + " to " + finer.endOf(start) + " straddles two, which meet at "
                     + endOf(start)
                     + "; aggregate in buckets that fit into these, such as the hours or days of their zone");
         }
-        return startOf(start);
+    }
+
+    private boolean isStraddledBy(TimeBuckets others, Instant time) {
+        return endOf(time).isBefore(others.endOf(time));
     }
 
     void requireStarts(Snapshot<?, ?> snapshot) {
         Instant stray = strayStart(snapshot);
         if (stray != null) {
+            BucketLabels.known(snapshot.buckets).ifPresent(own -> requireNoStraddle(own, stray));
             throw new IllegalArgumentException("no bucket of [" + label() + "] starts at " + stray
                     + "; use TimeBuckets.regroup first, or rollUp the snapshot with TimeBuckets.startOf");
         }
     }
 
-    /** A start in the snapshot at which none of these buckets starts, if there is one. */
+    /** A start in the snapshot at which none of these buckets starts, or one that is known to be too short, if there is one. */
     @Nullable
     Instant strayStart(Snapshot<?, ?> snapshot) {
+        TimeBuckets own = label().equals(snapshot.buckets)
+                ? this
+                : BucketLabels.known(snapshot.buckets).orElse(this);
         Instant checked = null;
         for (Object key : snapshot.rows.keys()) {
             if (key instanceof Bucket<?> bucket && !bucket.start().equals(checked)) {
                 checked = bucket.start();
-                if (!startOf(checked).equals(checked)) {
+                if (!startOf(checked).equals(checked) || isStraddledBy(own, checked)) {
                     return checked;
                 }
             }

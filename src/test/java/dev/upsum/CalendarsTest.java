@@ -153,6 +153,27 @@ class CalendarsTest {
     }
 
     @Test
+    void aStoredBucketDoesNotJoinOneThatStartsWithItAndEndsSooner() {
+        TimeBuckets fromThe30th = TimeBuckets.months(UTC, 30);
+        TimeBuckets fromThe31st = TimeBuckets.months(UTC, 31);
+        // Both start on April 30th.
+        Snapshot<Bucket<String>, Summary> live = snapshotOf(fromThe31st, "2025-05-30T12:00:00Z");
+        Snapshot<Bucket<String>, Summary> stored = Snapshot.of(live.asMap(), live.overflow(), fromThe31st);
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Aggregator.builder()
+                        .<String>buildTimeSeries(fromThe30th)
+                        .merge(stored))
+                .withMessageContaining("straddles");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> SummaryParts.requireTimeBuckets(stored, fromThe30th))
+                .withMessageContaining("straddles");
+        assertThat(SummaryParts.timeBuckets(stored.combine(snapshotOf(fromThe30th, "2025-05-01T00:00:00Z"))))
+                .isEmpty();
+        assertThat(sums(fromThe31st.regroup(stored.combine(live)))).isEqualTo("{2025-04-30T00:00:00Z=2}");
+    }
+
+    @Test
     void regroupCombinesOldestFirstAndKeepsTheOverflow() {
         CustomTimeSeries<String, String, List<String>> lists = Aggregator.builder()
                 .maxKeys(1, WhenFull.FOLD)
