@@ -15,6 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,8 @@ final class Backlog<K, V> {
 
     private long gotAll;
 
+    private final List<KeyWatch<K>> watches = new CopyOnWriteArrayList<>();
+
     Backlog(
             DrainLease<K, V> lease,
             @Nullable Spool<K, V> spool,
@@ -69,10 +72,6 @@ final class Backlog<K, V> {
 
     long undrainedKeys() {
         return grace == null ? lease.undrainedKeys() : lease.closedKeys(grace);
-    }
-
-    boolean holdsBackOpenBuckets() {
-        return grace != null;
     }
 
     /** The next drain takes the open buckets too. */
@@ -128,6 +127,9 @@ final class Backlog<K, V> {
         JournaledBatches.Name name = journal == null ? null : journal.drained();
         String id = name == null ? nextId : name.id();
         if (drained.size() > 0 || drained.hasOverflow()) {
+            for (KeyWatch<K> watch : id.equals(nextId) ? watches : List.<KeyWatch<K>>of()) {
+                watch.note(drained);
+            }
             pending.add(new Batch<>(id, drained, name == null ? null : name.replayOf()));
             nextNumber += id.equals(nextId) ? 1 : 0;
         } else if (journal != null && name != null) {
@@ -156,7 +158,30 @@ final class Backlog<K, V> {
         return madeLastDrain;
     }
 
+    /** Which batch takes an open bucket cannot be known beforehand. So it guesses, "the next" or "none yet", and checks afterwards. */
+    <R> R withUndelivered(K key, Function<? super Map<String, V>, ? extends R> read) {
+        if (grace == null) {
+            return read.apply(undelivered(key));
+        }
+        for (boolean goesNext = true; ; ) {
+            KeyWatch<K> watch = new KeyWatch<>(key);
+            try {
+                R result = read.apply(undelivered(key, goesNext, watch));
+                if (goesNext ? !watch.wasPassedOver() : !watch.wasTaken()) {
+                    return result;
+                }
+                goesNext = watch.wasTaken();
+            } finally {
+                watches.remove(watch);
+            }
+        }
+    }
+
     Map<String, V> undelivered(K key) {
+        return undelivered(key, true, null);
+    }
+
+    private Map<String, V> undelivered(K key, boolean goesNext, @Nullable KeyWatch<K> watch) {
         draining.lock();
         try {
             if (released) {
@@ -170,7 +195,10 @@ final class Backlog<K, V> {
                     parts.put(batch.id(), value);
                 }
             }
-            parts.put(Batch.id(writer, nextNumber), lease.undrained(key));
+            parts.put(goesNext ? Batch.id(writer, nextNumber) : Batch.id(UUID.randomUUID(), 1), lease.undrained(key));
+            if (watch != null) {
+                watches.add(watch);
+            }
             return Collections.unmodifiableMap(parts);
         } finally {
             draining.unlock();

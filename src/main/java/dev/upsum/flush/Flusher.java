@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +36,8 @@ public final class Flusher<K, V> implements AutoCloseable {
     /*
      * The thread works in rounds: send what is pending, drain, send that. A round that succeeds has delivered every offer
      * that returned before it began, but for open buckets that nobody asked for. So flush() is "ask for all, and wait for a
-     * round that has not begun". close() drains and spools
-     * without the thread, which may be stuck in the sink, and then waits for one last round to succeed.
+     * round that has not begun". close() drains and spools without the thread, which may be stuck in the sink, and then
+     * waits for one last round to succeed.
      */
 
     private static final Duration FLUSH_DEADLINE = Duration.ofMinutes(1);
@@ -107,7 +108,7 @@ public final class Flusher<K, V> implements AutoCloseable {
      * Returns once every offer that returned before this call is delivered, in open buckets too. Tries at once, even during a backoff.
      *
      * @throws FlushException if that try fails, the deadline passes or this thread is interrupted; nothing is lost, and
-     *     the flusher goes on trying
+     *     the flusher goes on trying, until it has drained the open buckets too
      * @throws IllegalStateException if the flusher is closed, or the caller is its sink
      */
     public void flush(Duration deadline) {
@@ -153,8 +154,8 @@ public final class Flusher<K, V> implements AutoCloseable {
     /**
      * What the sink may lack of one key, by batch id, oldest first. The last entry is what is not drained yet, under the
      * id that it will have. For an exact live total, call this, then read the key and the stored ids from the sink in one
-     * step, and add the entries whose ids are missing there. If it {@link #holdsBackOpenBuckets}, the last entry may go in a later batch, so
-     * start again if the sink was given that id meanwhile.
+     * step, and add the entries whose ids are missing there. With {@link FlusherBuilder#onlyClosedBuckets} the last entry may go in a later batch, so
+     * use {@link #withUndelivered}.
      *
      * @throws IllegalStateException if the flusher is closed
      */
@@ -162,9 +163,15 @@ public final class Flusher<K, V> implements AutoCloseable {
         return backlog.undelivered(requireNonNull(key, "key"));
     }
 
-    /** Whether it was built with {@link FlusherBuilder#onlyClosedBuckets}. */
-    public boolean holdsBackOpenBuckets() {
-        return backlog.holdsBackOpenBuckets();
+    /**
+     * Gives {@link #undelivered} to a function that reads the sink, and returns its result. It runs on this thread, with no lock held. If
+     * open buckets are held back, the last entry may have an id that no batch gets, and the function runs again if that entry turns out
+     * to have had the wrong id.
+     *
+     * @throws IllegalStateException if the flusher is closed
+     */
+    public <R> R withUndelivered(K key, Function<? super Map<String, V>, ? extends R> read) {
+        return backlog.withUndelivered(requireNonNull(key, "key"), read);
     }
 
     /** What this flusher drains. */

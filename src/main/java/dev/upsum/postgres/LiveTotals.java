@@ -11,12 +11,10 @@ import dev.upsum.flush.Sink;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Adds what a flusher has yet to deliver to what a store holds, and refuses wherever the two do not belong together. */
 final class LiveTotals<K> {
@@ -29,17 +27,11 @@ final class LiveTotals<K> {
     }
 
     Summary get(K key, Flusher<K, Summary> flusher) {
-        Summary total = null;
-        while (total == null) {
-            total = tryGet(key, flusher);
-        }
-        return total;
+        // Local first: whatever is delivered between the two reads is then found in the ledger.
+        return flusher.withUndelivered(key, local -> addStored(key, local, flusher));
     }
 
-    /** Null if a batch was drained and stored between the two reads, and may or may not have taken the key's open bucket. */
-    private @Nullable Summary tryGet(K key, Flusher<K, Summary> flusher) {
-        // Local first: whatever is delivered between the two reads is then found in the ledger.
-        Map<String, Summary> local = flusher.undelivered(key);
+    private Summary addStored(K key, Map<String, Summary> local, Flusher<K, Summary> flusher) {
         Optional<String> lastStored = lastStoredHere(flusher);
         requireSameBucket(key, flusher.source());
         List<String> ids =
@@ -54,17 +46,7 @@ final class LiveTotals<K> {
         for (Map.Entry<String, Summary> part : local.entrySet()) {
             total = recorded.batchIds().contains(part.getKey()) ? total : total.combine(part.getValue());
         }
-        String nextId = ids.get(local.size() - 1);
-        boolean isInDoubt = flusher.holdsBackOpenBuckets()
-                && Objects.requireNonNull(local.get(nextId)).count() > 0
-                && (recorded.batchIds().contains(nextId) || hasDelivered(flusher, key, nextId));
-        return isInDoubt ? null : total;
-    }
-
-    /** A sink may have had nothing of that batch for this table, and have gone on to the next. */
-    private boolean hasDelivered(Flusher<K, Summary> flusher, K key, String id) {
-        return !flusher.undelivered(key).containsKey(id)
-                && !flusher.health().pendingBatches().contains(id);
+        return total;
     }
 
     /** A sink that passes on only parts of batches may just not have had one for this table yet. */

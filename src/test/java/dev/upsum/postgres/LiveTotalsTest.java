@@ -21,9 +21,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -123,17 +124,18 @@ class LiveTotalsTest {
         }
     }
 
-    /** Between its two reads, a batch without the open bucket is delivered, and perhaps then one with it. */
+    /** During every read of the table a batch without the open bucket is delivered, and perhaps once also one with it. */
     @ParameterizedTest
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     @CsvSource({"false, false", "false, true", "true, true"})
     void anOpenBucketCountsOnceWhateverIsDeliveredMeanwhile(boolean sinkSkipsOthers, boolean thenFlushes) {
         TimeSeriesAggregator<String> hourly =
                 Aggregator.builder().clock(() -> MIDNIGHT).buildTimeSeries(HOURS);
-        AtomicReference<Runnable> beforeNextConnection = new AtomicReference<>(() -> {});
+        ThreadLocal<Runnable> beforeConnection = ThreadLocal.withInitial(() -> () -> {});
         DataSource watched = new DelegatingDataSource(database.dataSource) {
             @Override
             public Connection getConnection() throws SQLException {
-                beforeNextConnection.getAndSet(() -> {}).run();
+                beforeConnection.get().run();
                 return super.getConnection();
             }
         };
@@ -153,17 +155,21 @@ class LiveTotalsTest {
             hourly.offer("a", 100);
             flusher.flush();
             hourly.offer("a", 50);
-            beforeNextConnection.set(() -> {
+            AtomicInteger reads = new AtomicInteger();
+            beforeConnection.set(() -> {
+                assertThat(reads.incrementAndGet()).isLessThan(4);
+                long delivered = flusher.health().deliveredBatches();
                 hourly.at(MIDNIGHT.minusSeconds(1)).offer("closed", 1);
-                while (flusher.health().deliveredBatches() < 2) {
+                while (flusher.health().deliveredBatches() == delivered) {
                     Thread.onSpinWait();
                 }
-                if (thenFlushes) {
+                if (thenFlushes && reads.get() == 1) {
                     flusher.flush();
                 }
             });
 
             assertThat(store.storedPlusLocal(open, flusher).sumAsLong()).isEqualTo(150);
+            beforeConnection.remove();
             assertThat(TimeBuckets.days(ZoneOffset.UTC)
                             .regroup(store.snapshot())
                             .asMap()
