@@ -152,7 +152,7 @@ public final class TimeSeriesAggregator<K>
 
     /**
      * The key's events a second, over about the last {@code window}. It counts from the start of the bucket in which the window begins, or
-     * with exact quantiles from that very millisecond, and divides by the time since. Time before the series was built or had events, and
+     * with exact quantiles from that very millisecond, and divides by the time since. Time before both the build and the earliest event, and
      * time that has expired or was drained, does not count. It divides by no less than a second, or the window if that is shorter.
      *
      * @throws IllegalArgumentException unless the window is positive

@@ -8,6 +8,7 @@ import dev.upsum.internal.journal.JournalParts;
 import dev.upsum.internal.journal.Salvager;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -42,6 +43,20 @@ class JournalFormatTest {
             DrainLease<K, V> lease = DrainLease.acquire(recovered);
             batches.forEach(batch -> assertThat(lease.drain()).isEqualTo(batch));
         }
+    }
+
+    @Test
+    void theMarksSayWhenASeriesWasDrainedAndWhatWasClosed() throws IOException {
+        SettableClock clock = new SettableClock();
+        clock.advance(Duration.ofMillis(29_999));
+        Sample<TimeSeriesAggregator<String>, Bucket<String>, Summary> sample = JournalSamples.marks();
+        TimeSeriesAggregator<String> series = sample.build(clock);
+        Journaled.open(series, sample.codec(), sample.fixture(), Journaled.TINY);
+
+        assertThat(series.ratePerSecond("a", Duration.ofHours(1))).isEqualTo(0.1);
+        series.at(SettableClock.START.minusSeconds(1)).increment("late");
+        assertThat(series.drain().size()).isEqualTo(2);
+        assertThat(series.stats().corrections()).isEqualTo(1);
     }
 
     @Test

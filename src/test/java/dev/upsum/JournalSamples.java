@@ -65,7 +65,7 @@ final class JournalSamples {
         }
     }
 
-    static final List<Sample<?, ?, ?>> ALL = List.of(longs(), series(), list(), measures(), closedBuckets());
+    static final List<Sample<?, ?, ?>> ALL = List.of(longs(), series(), list(), measures(), closedBuckets(), marks());
 
     private JournalSamples() {}
 
@@ -176,6 +176,24 @@ final class JournalSamples {
                     Snapshot<Bucket<String>, Summary> unused =
                             series.drainBefore(clock.instant().minus(Duration.ofDays(7)));
                     return List.of(DrainLease.acquire(series).drainClosed(Duration.ZERO));
+                });
+    }
+
+    /** The only one of the fixtures that has marks. Its last drain is at second 20. */
+    static Sample<TimeSeriesAggregator<String>, Bucket<String>, Summary> marks() {
+        return new Sample<>(
+                "marks",
+                builder -> builder.buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1))),
+                SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings())),
+                (series, clock, checkpoint) -> {
+                    series.at(clock.instant().minusSeconds(1)).increment("a");
+                    Snapshot<Bucket<String>, Summary> unused = series.drainBefore(clock.instant());
+                    checkpoint.accept(() -> series.increment("a"));
+                    clock.advance(Duration.ofSeconds(20));
+                    Snapshot<Bucket<String>, Summary> batch =
+                            DrainLease.acquire(series).drain();
+                    series.increment("a");
+                    return List.of(batch);
                 });
     }
 }

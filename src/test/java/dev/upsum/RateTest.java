@@ -2,13 +2,17 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.within;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -63,9 +67,94 @@ class RateTest {
             assertThat((round % 2 == 0 ? series.drain() : series.drainBefore(clock.instant())).size())
                     .isPositive();
         }
-        series.merge(series.drain().filter(key -> !retains));
+        if (!retains) {
+            series.merge(series.drain());
+        }
 
         assertThat(series.ratePerSecond("a", Duration.ofMinutes(5))).isCloseTo(100, within(0.2));
+    }
+
+    @Test
+    void aSeriesThatIsFedByMergesKeepsItsLastDrain() {
+        TimeSeriesAggregator<String> local = builder.buildTimeSeries(MINUTES);
+        TimeSeriesAggregator<String> global = builder.buildTimeSeries(MINUTES);
+        for (int round = 0; round < 3; round++) {
+            assertSteady(
+                    25,
+                    () -> {
+                        local.increment("a");
+                        global.merge(local.drain());
+                    },
+                    () -> global.ratePerSecond("a", MINUTE));
+            assertThat(global.drain().size()).isPositive();
+        }
+    }
+
+    @Test
+    void anOldEventThatIsRefusedOrHasExpiredChangesNoRate() {
+        clock.advance(Duration.ofHours(9));
+        builder.maxKeys(1, WhenFull.REJECT);
+        TimeBuckets kept = MINUTES.retain(Duration.ofHours(1));
+        TimeSeriesAggregator<String> summaries = builder.buildTimeSeries(kept);
+        CustomTimeSeries<String, Long, Totals> measures =
+                builder.buildTimeSeries(kept, Aggregates.allOf(Measure.countIf("all", (Long value) -> true)));
+        Instant old = clock.instant().minusSeconds(600);
+        Instant expired = clock.instant().minusSeconds(7200);
+
+        assertSteady(
+                2,
+                () -> {
+                    summaries.increment("a");
+                    measures.offer("a", 1L);
+                    summaries.at(expired).increment("a");
+                    measures.offer("a", 1L, expired);
+                    assertThatIllegalStateException()
+                            .isThrownBy(() -> summaries.at(old).increment("b"));
+                    assertThatIllegalStateException().isThrownBy(() -> measures.offer("b", 1L, old));
+                },
+                () -> Math.min(
+                        summaries.ratePerSecond("a", Duration.ofMinutes(15)),
+                        measures.ratePerSecond("a", Duration.ofMinutes(15))));
+    }
+
+    @Test
+    void aDrainWhileTheClockWasAheadIsNotTakenForOneJustNow() {
+        TimeSeriesAggregator<String> series = builder.buildTimeSeries(MINUTES);
+        clock.advance(Duration.ofHours(1));
+        assertThat(series.drain().size()).isZero();
+        clock.advance(Duration.ofHours(-1));
+
+        for (int round = 0; round < 2; round++) {
+            assertSteady(70, () -> series.increment("a"), () -> series.ratePerSecond("a", MINUTE));
+            assertThat(series.drain().size()).isPositive();
+        }
+    }
+
+    /** What is known of the time comes from the log after the first restart, and from a checkpoint after the second. */
+    @ParameterizedTest
+    @ValueSource(strings = {"built", "backfilled", "drained", "closed"})
+    void aJournalKeepsSinceWhenASeriesHasItsEvents(String how, @TempDir Path directory) throws IOException {
+        clock.advance(Duration.ofSeconds(25));
+        for (int run = 0; run < 3; run++) {
+            TimeSeriesAggregator<String> series = builder.buildTimeSeries(MINUTES);
+            try (Journal unused =
+                    Journal.open(series, directory, SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings())))) {
+                for (int i = 1; run == 0 && how.equals("backfilled") && i <= 1000; i++) {
+                    series.at(clock.instant().minusMillis(10L * i)).increment("a");
+                }
+                assertSteady(45, () -> series.increment("a"), () -> series.ratePerSecond("a", Duration.ofMinutes(5)));
+                if (run == 0 && how.equals("drained")) {
+                    assertThat(series.drain().size()).isPositive();
+                    series.increment("b");
+                } else if (run == 0 && how.equals("closed")) {
+                    assertThat(series.drainBefore(clock.instant()).size()).isPositive();
+                    series.at(SettableClock.START).increment("late");
+                } else if (run == 2) {
+                    assertThat(series.drain().size()).isPositive();
+                    assertThat(series.stats().corrections()).isEqualTo(how.equals("closed") ? 1 : 0);
+                }
+            }
+        }
     }
 
     @Test

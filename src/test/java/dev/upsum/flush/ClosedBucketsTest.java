@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -207,5 +208,37 @@ class ClosedBucketsTest {
         public void merge(Snapshot<Bucket<String>, Summary> partial) {
             series.merge(partial);
         }
+    }
+
+    @Test
+    void anEventIsACorrectionIfItsBucketWasClosedWhenAFlushSentIt() {
+        TimeSeriesAggregator<String> minutes = build(Aggregator.builder());
+        try (Flusher<Bucket<String>, Summary> flusher =
+                flusher(minutes).every(NEVER).start()) {
+            minutes.offer("a", 1);
+            second.set(95);
+            minutes.offer("a", 2);
+            flusher.flush();
+            minutes.at(Instant.EPOCH).offer("a", 4);
+            minutes.offer("a", 8);
+            flusher.flush();
+        }
+
+        assertThat(sent).containsExactlyInAnyOrder("0=1", "1=2", "0=4", "1=8");
+        assertThat(minutes.stats().corrections()).isEqualTo(1);
+    }
+
+    @Test
+    void aFlusherStartsBeforeItsClockHasATime() {
+        AtomicReference<Instant> replayed = new AtomicReference<>();
+        TimeSeriesAggregator<String> minutes =
+                Aggregator.builder().clock(replayed::get).buildTimeSeries(TimeBuckets.of(Duration.ofMinutes(1)));
+        try (Flusher<Bucket<String>, Summary> unused =
+                flusher(minutes).every(NEVER).whenKeysReach(1).start()) {
+            replayed.set(Instant.EPOCH);
+            minutes.offer("a", 1);
+        }
+
+        assertThat(sent).containsExactly("0=1");
     }
 }

@@ -45,7 +45,8 @@ class HealthMetricsTest {
         Map<String, Double> health = new Scrape(registry).named("orders \"EU\"\n");
 
         assertThat(health)
-                .hasSize(6)
+                .hasSize(7)
+                .containsEntry("upsum_aggregator_corrections_total", 0.0)
                 .containsEntry("upsum_aggregator_keys", 2.0)
                 .containsEntry("upsum_aggregator_hot_keys", 0.0)
                 .containsEntry("upsum_aggregator_folded_total", 3.0)
@@ -69,7 +70,7 @@ class HealthMetricsTest {
 
         seriesHealth.close();
         assertThat(new Scrape(registry).named("series")).isEmpty();
-        assertThat(new Scrape(registry).named("longs")).hasSize(6);
+        assertThat(new Scrape(registry).named("longs")).hasSize(7);
     }
 
     @Test

@@ -60,8 +60,11 @@ public interface ChangeLog {
     /** The step returns whether it removed anything. */
     void remove(long word, @Nullable Object key, BooleanSupplier removal);
 
-    /** The cut fills {@code taken}, from the buckets that end by a time or from {@link Drainer#ALL}. What a lease takes is kept until it is {@link #delivered}. */
-    void drain(SnapshotRows<?> taken, boolean byLease, long endingBy, Runnable cut);
+    /**
+     * The cut fills {@code taken}, from the buckets that end by a time or from {@link Drainer#ALL}, and the marks hold after it. What a
+     * lease takes is kept until it is {@link #delivered}.
+     */
+    void drain(SnapshotRows<?> taken, boolean byLease, long endingBy, Coverage.@Nullable Marks after, Runnable cut);
 
     /** The oldest batch that was drained before this lease began, and that it has yet to be given. */
     @Nullable

@@ -37,9 +37,6 @@ public final class Drainer {
     private final Options options;
     private long keysOfLastDrain;
 
-    /** The buckets that end by this time have been drained as closed. */
-    private long closedBy = Long.MIN_VALUE;
-
     private volatile long corrections;
 
     /** The thread on which the lease is calling its source at this moment. */
@@ -49,6 +46,9 @@ public final class Drainer {
 
     /** How long past its end the lease's call leaves a bucket. */
     private volatile long leaseGrace = ALL;
+
+    /** The grace that the lease last named. It says which buckets are closed when the lease drains the open ones too. */
+    private volatile long usualGrace = ALL;
 
     Drainer(RowStore store, Retention retention, ValueBudget values, Coverage coverage, Options options) {
         this.coverage = coverage;
@@ -69,10 +69,12 @@ public final class Drainer {
             retention.keepUndelivered();
         }
         retention.setLeased(lease);
+        usualGrace = ALL;
     }
 
     public void setLeaseHolder(@Nullable Thread thread, boolean anyThread, long grace) {
         leaseGrace = grace;
+        usualGrace = grace == ALL ? usualGrace : grace;
         leaseHolder = thread;
         anyThreadMayDrain = anyThread;
     }
@@ -94,13 +96,18 @@ public final class Drainer {
         return corrections;
     }
 
+    /** Nothing is closed while the clock has no time. */
     private long closedAfter(long grace) {
-        return grace == ALL ? ALL : options.clock().millis() - grace;
+        return Math.max(-Boundaries.MAX_MILLIS, coverage.nowOr(-Boundaries.MAX_MILLIS) - grace);
     }
 
     /** About how many keys a drain with this grace would take. It visits only the buckets that would stay. */
     public long undrainedKeys(long grace) {
         store.buffer().settle(false);
+        if (grace == ALL) {
+            return store.undrainedKeys();
+        }
+        usualGrace = grace;
         return undrainedKeysEndingBy(closedAfter(grace));
     }
 
@@ -128,18 +135,12 @@ public final class Drainer {
             return wrap.apply((SnapshotRows<K>) waiting);
         }
         retention.expire();
-        long end = Math.min(endingBy, closedAfter(leaseGrace));
-        long now = coverage.nowOr(Long.MIN_VALUE);
-        long upTo = end == ALL
-                ? now
-                : Math.min(
-                        now,
-                        Objects.requireNonNull(options.buckets()).spanOf(end).start());
-        S taken = take(keyType, end, wrap, log);
-        closedBy = end == ALL ? closedBy : Math.max(closedBy, end);
-        if (!store.settings.retains()) {
-            coverage.noteDrain(upTo);
-        }
+        long grace = leaseGrace;
+        long end = grace == ALL ? endingBy : Math.min(endingBy, options.clock().millis() - grace);
+        long closed = end != ALL ? end : usualGrace != ALL ? closedAfter(usualGrace) : Long.MIN_VALUE;
+        Coverage.Marks after = coverage.afterDrain(end, closed);
+        S taken = take(keyType, end, after, wrap, log);
+        coverage.accept(after);
         if (log != null && !retention.isLeased()) {
             // With no lease, nobody else will say so.
             retention.delivered();
@@ -148,7 +149,12 @@ public final class Drainer {
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // The caller holds the monitor.
-    <K, S> S take(KeyType<K> keyType, long endingBy, Function<SnapshotRows<K>, S> wrap, @Nullable ChangeLog log) {
+    <K, S> S take(
+            KeyType<K> keyType,
+            long endingBy,
+            Coverage.@Nullable Marks after,
+            Function<SnapshotRows<K>, S> wrap,
+            @Nullable ChangeLog log) {
         store.withGate(store.buffer()::cool);
         store.buffer().settle(false);
         long keys = undrainedKeysEndingBy(endingBy);
@@ -158,6 +164,7 @@ public final class Drainer {
         RowCollector taken = new RowCollector(store.settings.format());
         List<S> result = new ArrayList<>(1);
         SnapshotRows<K> rows = taken.toRows(keyType);
+        coverage.noteTaking(rows);
         long[] late = {0};
         Consumer<List<Table>> collect = tables -> {
             late[0] = collect(tables, taken);
@@ -173,7 +180,7 @@ public final class Drainer {
         if (log == null) {
             cut.run();
         } else {
-            log.drain(rows, retention.isLeased(), endingBy, cut);
+            log.drain(rows, retention.isLeased(), endingBy, after, cut);
         }
         corrections += late[0];
         if (values.isBounded() && !store.settings.retains()) {
@@ -264,7 +271,7 @@ public final class Drainer {
                     segment.drainable(),
                     segment.drainableCount(),
                     shard == store.settings.overflowShard());
-            late[0] += table.start != Table.UNTIMED && table.end <= closedBy
+            late[0] += table.start != Table.UNTIMED && table.end <= coverage.closedBy()
                     ? segment.drainable().events()
                     : 0;
         });

@@ -49,7 +49,7 @@ public final class Engine<K, V> {
         this.values = new ValueBudget(options.maxValues(), type.limitOwners(), options.waysToMakeRoom() + ", ");
         this.retention = new Retention(store, values, options);
         this.writer = new DirectWriter(store, retention, options, events);
-        this.coverage = new Coverage(options);
+        this.coverage = new Coverage(options, store.settings.retains());
         this.drainer = new Drainer(store, retention, values, coverage, options);
         this.reader = new RowReader(store);
         this.remover = new Remover(store);
@@ -148,6 +148,7 @@ public final class Engine<K, V> {
         } else {
             log.write(merger);
         }
+        coverage.noteMerged(partial);
     }
 
     /**

@@ -208,12 +208,12 @@ final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
             K key = keys.get(i);
             Row state = states.get(i);
             long millis = engine.millisOf(key);
-            engine.coverage.noteMerge(millis);
             if (millis < lateBefore) {
                 engine.retention.countExpired(state.count());
             } else if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, millis, 0, state)) {
                 unspentValues -= valuesIn(state);
                 mark(i);
+                engine.coverage.noteEvent(millis);
             }
         }
         for (Pool pool : pools) {

@@ -62,6 +62,9 @@ public final class Restorer {
     /** Until the checkpoint's rows are in: those that only the log has given. Only these may be replaced. */
     private @Nullable Set<Name> fromTheLog = new HashSet<>();
 
+    private Coverage.@Nullable Marks marks;
+    private long earliestEvent = Long.MAX_VALUE;
+
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
     private long fetched;
 
@@ -119,6 +122,9 @@ public final class Restorer {
     /** Adds a {@link SpelledEvent}, or merges a {@link Row}. */
     public void add(Place place, KeyRow key, long millis, Object change) {
         find(place, key, millis);
+        if (place != Place.UNTIMED_OVERFLOW) {
+            earliestEvent = Math.min(earliestEvent, millis);
+        }
         if (fromTheLog != null && place == Place.KEY && !segment.isLive(row)) {
             fromTheLog.add(nameOf(key));
         }
@@ -223,7 +229,12 @@ public final class Restorer {
     public SnapshotRows<?> drain(long endingBy) {
         moves++;
         return engine.drainer.take(
-                engine.keyType, engine.options.buckets() == null ? Drainer.ALL : endingBy, rows -> rows, null);
+                engine.keyType, engine.options.buckets() == null ? Drainer.ALL : endingBy, null, rows -> rows, null);
+    }
+
+    /** Takes the marks of a checkpoint or of a drain, if it has any, in place of earlier ones. */
+    public void mark(Coverage.@Nullable Marks later) {
+        marks = later == null ? marks : later;
     }
 
     public void expire(long bucketStart, boolean keepsUndrained) {
@@ -250,6 +261,11 @@ public final class Restorer {
         if (!engine.values.tryReserve(exactValues)) {
             throw new NoRoom("exactQuantiles(" + engine.options.maxValues() + ")");
         }
+        engine.coverage.accept(marks);
+        engine.coverage.noteEvent(earliestEvent);
+        if (marks == null) {
+            store.timeline().newestFirst().forEach(table -> engine.coverage.noteEvent(table.start));
+        }
         return events;
     }
 
@@ -267,6 +283,5 @@ public final class Restorer {
         // Nothing says which buckets the waiting batches came from.
         long drain = log.hasUndelivered() ? engine.retention.nextDrain() : 0;
         store.timeline().all().forEach(table -> table.lastDrain = drain);
-        store.timeline().newestFirst().forEach(table -> engine.coverage.noteMerge(table.start));
     }
 }

@@ -81,7 +81,7 @@ public final class TimeRange<V> {
         long wanted =
                 isExact ? now + 1 - window : buckets.spanOf(now + 1 - window).start();
         long since =
-                Math.min(now, Math.max(wanted, Math.max(engine.coverage.since(), engine.retention.keptSince(now))));
+                Math.min(now, Math.max(wanted, Math.max(engine.coverage.since(now), engine.retention.keptSince(now))));
         Instant from =
                 Instant.ofEpochMilli(isExact ? since : buckets.spanOf(since).start());
         long events = new TimeRange<>(engine, from, Instant.ofEpochMilli(now + 1)).count(key);

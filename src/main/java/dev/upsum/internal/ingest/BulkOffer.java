@@ -44,7 +44,7 @@ final class BulkOffer extends ReadAhead {
         this.values = values;
         this.from = from;
         this.to = to;
-        this.millis = summaries.timeOf(SummaryIntake.NOW);
+        this.millis = summaries.now();
     }
 
     void run() {
@@ -60,6 +60,7 @@ final class BulkOffer extends ReadAhead {
         } else {
             log.write(new Logged());
         }
+        summaries.noteIf(finite > 0, millis);
         if (finite < to - from) {
             engine.countSkipped(to - from - finite);
         }

@@ -64,6 +64,8 @@ public final class CustomIntake<K, R> {
             long time = timeOf(millis);
             if (store.log != null || !intake.tryBypass(word, key, event, time, isNow)) {
                 recordGuarded(word, key, event, time, isNow);
+            } else {
+                noteIf(!isNow, time);
             }
         } finally {
             event.giveBack();
@@ -71,7 +73,13 @@ public final class CustomIntake<K, R> {
     }
 
     private long timeOf(long millis) {
-        return clock == null ? 0 : engine.coverage.noteEvent(millis == SummaryIntake.NOW ? clock.millis() : millis);
+        return clock == null ? 0 : millis == SummaryIntake.NOW ? clock.millis() : millis;
+    }
+
+    private void noteIf(boolean held, long time) {
+        if (held && clock != null) {
+            engine.coverage.noteEvent(time);
+        }
     }
 
     private void recordGuarded(long word, Object key, Object change, long time, boolean isNow) {
@@ -79,7 +87,7 @@ public final class CustomIntake<K, R> {
         try {
             ChangeLog log = store.log;
             if (log == null) {
-                record(word, key, change, time, isNow);
+                noteIf(record(word, key, change, time, isNow), time);
             } else {
                 log.offer(word, intake.ownKey(word, key, time, isNow), 0, 0, 0, time, 0, isNow, change, applier);
             }
@@ -92,8 +100,10 @@ public final class CustomIntake<K, R> {
 
     private boolean applyLogged(long word, @Nullable Object key, Object change, long time, boolean isNow) {
         Objects.requireNonNull(key);
-        return (change instanceof SpelledEvent event && intake.tryBypass(word, key, event, time, isNow))
+        boolean held = (change instanceof SpelledEvent event && intake.tryBypass(word, key, event, time, isNow))
                 || record(word, key, change, time, isNow);
+        noteIf(held, time);
+        return held;
     }
 
     private boolean record(long word, Object key, Object change, long time, boolean isNow) {

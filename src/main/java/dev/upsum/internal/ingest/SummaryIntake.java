@@ -81,13 +81,16 @@ public final class SummaryIntake {
             long idHash,
             long millis,
             int nanos) {
-        long time = timeOf(millis);
+        long time = millis == NOW ? now() : millis;
         ChangeLog log = store.log;
         if (log != null) {
             recordLogged(log, word, key, whole, value, idHash, time, Event.detail(hasId, nanos), millis == NOW);
         } else if (!tryShare(word, key, whole, value, time, millis == NOW)) {
             int detail = Event.detail(hasId, nanos) | (millis == NOW && clock != null ? Intake.IS_NOW : 0);
-            recordSlowly(word, key, whole, value, idHash, time, detail, null);
+            noteIf(recordSlowly(word, key, whole, value, idHash, time, detail, null), time);
+        } else {
+            // The first event of a bucket never comes this way, and a later one at the clock's time says nothing new.
+            noteIf(millis != NOW, time);
         }
     }
 
@@ -107,8 +110,16 @@ public final class SummaryIntake {
 
     private boolean applyLogged(long word, @Nullable Object key, Object change, long time, boolean isNow) {
         SpelledEvent event = (SpelledEvent) change;
-        return (isBare && key != null && intake.tryBypass(word, key, event, time, isNow))
+        boolean held = (isBare && key != null && intake.tryBypass(word, key, event, time, isNow))
                 || recordSlowly(word, key, 0, 0, 0, time, isNow ? Intake.IS_NOW : 0, event);
+        noteIf(held, time);
+        return held;
+    }
+
+    void noteIf(boolean held, long time) {
+        if (held && clock != null) {
+            engine.coverage.noteEvent(time);
+        }
     }
 
     private boolean recordSlowly(
@@ -149,7 +160,7 @@ public final class SummaryIntake {
     }
 
     /** The time that picks an event's bucket. */
-    long timeOf(long millis) {
-        return clock == null ? 0 : engine.coverage.noteEvent(millis == NOW ? clock.millis() : millis);
+    long now() {
+        return clock == null ? 0 : clock.millis();
     }
 }

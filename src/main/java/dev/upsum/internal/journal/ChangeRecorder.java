@@ -1,6 +1,7 @@
 package dev.upsum.internal.journal;
 
 import dev.upsum.internal.engine.ChangeLog;
+import dev.upsum.internal.engine.Coverage;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Place;
 import dev.upsum.internal.engine.Placer;
@@ -184,7 +185,8 @@ final class ChangeRecorder implements ChangeLog {
     }
 
     @Override
-    public void drain(SnapshotRows<?> taken, boolean byLease, long endingBy, Runnable cut) {
+    public void drain(
+            SnapshotRows<?> taken, boolean byLease, long endingBy, Coverage.@Nullable Marks after, Runnable cut) {
         checkpointer.advanceIfDue();
         pens.stop(() -> {
             run.requireOpen();
@@ -195,7 +197,7 @@ final class ChangeRecorder implements ChangeLog {
                     if (batch != null) {
                         Run.writeName(batch, out);
                     }
-                    DrainEnd.write(endingBy, out);
+                    TrailingTimes.writeDrain(endingBy, after, out);
                 });
                 cut.run();
                 hasEvents = taken.hasEvents();

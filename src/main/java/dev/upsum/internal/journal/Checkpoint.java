@@ -1,5 +1,6 @@
 package dev.upsum.internal.journal;
 
+import dev.upsum.internal.engine.Coverage;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Place;
 import dev.upsum.internal.engine.Survey;
@@ -72,15 +73,17 @@ final class Checkpoint {
         for (Outbox.Kept batch : batches) {
             writeBatch(batch, engine.keyType);
         }
-        writeTail(blocks, Objects.requireNonNull(head), era, ends);
+        writeTail(blocks, Objects.requireNonNull(head), era, ends, engine.coverage.marks());
         return true;
     }
 
-    static void writeTail(BlockWriter blocks, Head head, long lastSliceEra, long[] ends) throws IOException {
+    static void writeTail(BlockWriter blocks, Head head, long lastSliceEra, long[] ends, Coverage.@Nullable Marks marks)
+            throws IOException {
         ByteOutput tail = blocks.begin(BlockType.TAIL);
         head.write(tail);
         tail.writeUnsigned(lastSliceEra);
         SyncMark.writePositions(ends, tail);
+        TrailingTimes.writeMarks(marks, tail);
         blocks.end();
     }
 

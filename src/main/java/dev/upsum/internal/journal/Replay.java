@@ -143,6 +143,7 @@ final class Replay {
             if (checkpoint.nextEra == ENDED && checkpoint.lastSliceEra == ENDED) {
                 restorer.endRows();
                 checkpoint.finish(rows, engine.keyType, engine.type.format).forEach(outbox::addWaiting);
+                restorer.mark(checkpoint.marks);
             }
             for (int stream = 1; stream < cursors.length; stream++) {
                 cursors[stream].replayUpTo(era);
@@ -178,10 +179,9 @@ final class Replay {
             }
             case SLICE -> {}
             case REMOVE -> restorer.remove(control.entries.readKey(in));
-            case DRAIN -> restorer.drain(DrainEnd.read(in));
+            case DRAIN -> drain(in);
             case BATCH -> {
-                Outbox.Kept batch = new Outbox.Kept(
-                        in.readString(), Instant.ofEpochMilli(in.readSigned()), restorer.drain(DrainEnd.read(in)));
+                Outbox.Kept batch = new Outbox.Kept(in.readString(), Instant.ofEpochMilli(in.readSigned()), drain(in));
                 if (changesBatches) {
                     outbox.addWaiting(batch);
                 }
@@ -199,6 +199,12 @@ final class Replay {
             }
             case LEASED -> wasLeased = true;
         }
+    }
+
+    private SnapshotRows<?> drain(ByteInput in) {
+        SnapshotRows<?> taken = restorer.drain(TrailingTimes.readEnd(in));
+        restorer.mark(TrailingTimes.readMarks(in));
+        return taken;
     }
 
     /** Goes on past control records that are lost. What the last drain could take may have been delivered, so it goes. */

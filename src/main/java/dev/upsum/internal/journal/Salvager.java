@@ -177,7 +177,7 @@ public final class Salvager {
                     whole.write(block.frame(), block.frame().length);
                 }
             }
-            Checkpoint.writeTail(whole, begun, lastSliceEra, begun.starts());
+            Checkpoint.writeTail(whole, begun, lastSliceEra, begun.starts(), null);
             whole.finish();
         }
         disk.rename(Names.DRAFT, Names.CHECKPOINT);

@@ -1,5 +1,6 @@
 package dev.upsum.internal.journal;
 
+import dev.upsum.internal.engine.Coverage;
 import dev.upsum.internal.engine.Place;
 import dev.upsum.internal.engine.Restorer;
 import dev.upsum.internal.io.ByteInput;
@@ -26,6 +27,7 @@ final class StoredCheckpoint {
     // From the tail, once that has been reached.
     long lastSliceEra = Replay.ENDED;
     long[] ends = new long[LogStream.MOST];
+    Coverage.@Nullable Marks marks;
 
     private final BlockReader blocks;
     private final Damage damage;
@@ -125,5 +127,6 @@ final class StoredCheckpoint {
         Head unused = Head.read(body);
         lastSliceEra = body.readUnsigned() & (Replay.ENDED >>> 1);
         ends = SyncMark.readPositions(body);
+        marks = TrailingTimes.readMarks(body);
     }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastDrainEra the era that the latest drain ended, or -1
  * @param logFiles how many there were
  * @param positions for each stream
- * @param drainsEndedBy the latest {@link DrainEnd} of the run
+ * @param drainsEndedBy the latest time by which the buckets of one of the run's drains ended
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 record SyncMark(
@@ -69,7 +69,7 @@ record SyncMark(
         out.writeSigned(lastDrainEra);
         out.writeUnsigned(logFiles);
         writePositions(positions, out);
-        DrainEnd.write(drainsEndedBy, out);
+        TrailingTimes.writeDrain(drainsEndedBy, null, out);
         Checks.seal(out.array(), out.size(), ~salt);
         return Arrays.copyOfRange(out.array(), Checks.FRAME, out.size());
     }
@@ -104,6 +104,6 @@ record SyncMark(
                 in.readSigned(),
                 in.readAtMost(Integer.MAX_VALUE, "the number of log files"),
                 readPositions(in),
-                DrainEnd.read(in));
+                TrailingTimes.readEnd(in));
     }
 }
