@@ -75,6 +75,23 @@ class RateTest {
     }
 
     @Test
+    void aDrainThatIsPutBackLeavesNoTrace() {
+        clock.advance(Duration.ofSeconds(25));
+        TimeSeriesAggregator<String> series = builder.buildTimeSeries(MINUTES);
+        Runnable steady = () ->
+                assertSteady(40, () -> series.increment("a"), () -> series.ratePerSecond("a", Duration.ofHours(1)));
+
+        steady.run();
+        Snapshot<Bucket<String>, Summary> closed = series.drainBefore(clock.instant());
+        assertThat(series.drainBefore(clock.instant()).size()).isZero();
+        series.merge(closed);
+        steady.run();
+
+        assertThat(series.drainBefore(clock.instant())).isEqualTo(closed);
+        assertThat(series.stats().corrections()).isZero();
+    }
+
+    @Test
     void aSeriesThatIsFedByMergesKeepsItsLastDrain() {
         TimeSeriesAggregator<String> local = builder.buildTimeSeries(MINUTES);
         TimeSeriesAggregator<String> global = builder.buildTimeSeries(MINUTES);

@@ -4,6 +4,8 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.DrainLease;
 import dev.upsum.Snapshot;
+import dev.upsum.Summary;
+import dev.upsum.Totals;
 import dev.upsum.internal.journal.JournaledBatches;
 import java.io.IOException;
 import java.time.Duration;
@@ -166,8 +168,9 @@ final class Backlog<K, V> {
         for (boolean goesNext = true; ; ) {
             KeyWatch<K> watch = new KeyWatch<>(key);
             try {
-                R result = read.apply(undelivered(key, goesNext, watch));
-                if (goesNext ? !watch.wasPassedOver() : !watch.wasTaken()) {
+                Map<String, V> parts = undelivered(key, goesNext, watch);
+                R result = read.apply(parts);
+                if (endsEmpty(parts) || (goesNext ? !watch.wasPassedOver() : !watch.wasTaken())) {
                     return result;
                 }
                 goesNext = watch.wasTaken();
@@ -175,6 +178,13 @@ final class Backlog<K, V> {
                 watches.remove(watch);
             }
         }
+    }
+
+    /** Then the id of the last entry does not matter. Only these two kinds of result say how many events they have. */
+    private static boolean endsEmpty(Map<String, ?> parts) {
+        Object last = List.copyOf(parts.values()).get(parts.size() - 1);
+        return (last instanceof Summary summary && summary.count() == 0)
+                || (last instanceof Totals totals && totals.count() == 0);
     }
 
     Map<String, V> undelivered(K key) {

@@ -19,7 +19,9 @@ public final class Coverage {
      */
     public record Marks(long begun, long drainedUpTo, long closedBy) {}
 
-    private record LastDrain(WeakReference<SnapshotRows<?>> rows, long drainedUpToBefore) {}
+    /** What a drain took, and the marks that hold again if it is merged back. */
+    record Undo(
+            WeakReference<SnapshotRows<?>> rows, @Nullable Marks before) {}
 
     /** A clock may step back by this much, and a drain just before still counts. */
     private static final long CLOCK_SLACK_MILLIS = 1000;
@@ -31,7 +33,7 @@ public final class Coverage {
     private volatile long begun;
     private volatile long drainedUpTo = Long.MIN_VALUE;
     private volatile long closedBy = Long.MIN_VALUE;
-    private volatile @Nullable LastDrain lastDrain;
+    private volatile @Nullable Undo lastDrain;
 
     Coverage(Options options, boolean retains) {
         this.clock = options.clock();
@@ -93,17 +95,20 @@ public final class Coverage {
         }
     }
 
-    /** Before the cut of a drain. */
-    void noteTaking(SnapshotRows<?> rows) {
-        lastDrain = new LastDrain(new WeakReference<>(rows), drainedUpTo);
+    /** Made before the cut of a drain, after which nothing may fail. */
+    Undo undoOf(SnapshotRows<?> rows) {
+        return new Undo(new WeakReference<>(rows), marks());
     }
 
-    /** A merge may put the last drain back. It allocates nothing. */
-    void noteMerged(SnapshotRows<?> rows) {
-        LastDrain last = lastDrain;
-        if (last != null && last.rows.refersTo(rows)) {
-            drainedUpTo = last.drainedUpToBefore;
-        }
+    void noteTaken(Undo undo) {
+        lastDrain = undo;
+    }
+
+    /** The marks from before the last drain that took anything, if these are its very rows. */
+    @Nullable
+    Marks beforeDrainOf(SnapshotRows<?> rows) {
+        Undo last = lastDrain;
+        return last != null && last.rows.refersTo(rows) ? last.before : null;
     }
 
     long closedBy() {

@@ -164,7 +164,7 @@ public final class Drainer {
         RowCollector taken = new RowCollector(store.settings.format());
         List<S> result = new ArrayList<>(1);
         SnapshotRows<K> rows = taken.toRows(keyType);
-        coverage.noteTaking(rows);
+        Coverage.Undo undo = coverage.undoOf(rows);
         long[] late = {0};
         Consumer<List<Table>> collect = tables -> {
             late[0] = collect(tables, taken);
@@ -183,6 +183,9 @@ public final class Drainer {
             log.drain(rows, retention.isLeased(), endingBy, after, cut);
         }
         corrections += late[0];
+        if (rows.hasEvents()) {
+            coverage.noteTaken(undo);
+        }
         if (values.isBounded() && !store.settings.retains()) {
             values.release(taken.exactValues());
         }

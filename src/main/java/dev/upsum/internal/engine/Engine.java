@@ -141,14 +141,15 @@ public final class Engine<K, V> {
     /** A refused merge changes nothing. */
     public void merge(SnapshotRows<K> partial) {
         retention.expire();
-        Merger<K> merger = new Merger<>(this, partial);
+        Coverage.Marks undone = coverage.beforeDrainOf(partial);
+        Merger<K> merger = new Merger<>(this, partial, undone != null);
         ChangeLog log = store.log;
         if (log == null) {
             merger.merge();
         } else {
             log.write(merger);
         }
-        coverage.noteMerged(partial);
+        coverage.accept(undone);
     }
 
     /**

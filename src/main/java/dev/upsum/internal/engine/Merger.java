@@ -28,6 +28,8 @@ final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
     /** Read once, or a clock that steps back would let in keys that were given no room. */
     private final long lateBefore;
 
+    private final boolean putsDrainBack;
+
     private long unspentValues;
 
     /** For a journal: which keys are in, and then the overflow. */
@@ -60,8 +62,9 @@ final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
         }
     }
 
-    Merger(Engine<K, ?> engine, SnapshotRows<K> partial) {
+    Merger(Engine<K, ?> engine, SnapshotRows<K> partial, boolean putsDrainBack) {
         super(engine);
+        this.putsDrainBack = putsDrainBack;
         this.engine = engine;
         this.keys = partial.keys();
         this.states = partial.states();
@@ -213,7 +216,9 @@ final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
             } else if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, millis, 0, state)) {
                 unspentValues -= valuesIn(state);
                 mark(i);
-                engine.coverage.noteEvent(millis);
+                if (!putsDrainBack) {
+                    engine.coverage.noteEvent(millis);
+                }
             }
         }
         for (Pool pool : pools) {
