@@ -149,8 +149,9 @@ class ExactQuantilesTest {
     }
 
     private static TimeSeriesAggregator<String> filled(int buckets, int perBucket) {
+        // Or a quick fill would take a lane, whose fixed size is no value's.
         TimeSeriesAggregator<String> series =
-                Aggregator.builder().exactQuantiles(10_000_000).buildTimeSeries(MINUTES);
+                Way.DIRECT.on(Aggregator.builder()).exactQuantiles(10_000_000).buildTimeSeries(MINUTES);
         Random random = new Random(2);
         for (long i = 0; i < (long) buckets * perBucket; i++) {
             series.at(Instant.ofEpochMilli(i * 60_000 / perBucket)).offer(KEY, random.nextDouble());
