@@ -66,7 +66,12 @@ public final class DecoderFuzzer {
         SnapshotCodec<K, V> codec = sample.codec();
         Optional<Snapshot<K, V>> decoded = decode(bytes, () -> codec.fromBytes(bytes));
         decoded.ifPresent(snapshot -> {
-            check(snapshot.equals(codec.fromBytes(codec.toBytes(snapshot))), "a snapshot changes when stored again");
+            Snapshot<K, V> again = codec.fromBytes(codec.toBytes(snapshot));
+            if (weighsMoreThanALong(snapshot)) {
+                check(weighsMoreThanALong(again), "weights past a long fit when stored again");
+                return;
+            }
+            check(snapshot.equals(again), "a snapshot changes when stored again");
             for (V value : snapshot.asMap().values()) {
                 if (value instanceof Summary summary) {
                     use(summary);
@@ -76,6 +81,18 @@ public final class DecoderFuzzer {
             }
         });
         return decoded.isPresent();
+    }
+
+    /** Such frequent items are stored, and throw when they are read. */
+    private static boolean weighsMoreThanALong(Snapshot<?, ?> snapshot) {
+        try {
+            List<?> unused =
+                    List.of(snapshot.overflow(), List.copyOf(snapshot.asMap().values()));
+            return false;
+        } catch (ArithmeticException e) {
+            check(e.getMessage().startsWith("the weights of"), e.toString());
+            return true;
+        }
     }
 
     private static <T> Optional<T> decode(byte[] bytes, Supplier<T> decoder) {
