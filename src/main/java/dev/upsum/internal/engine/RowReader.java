@@ -49,6 +49,13 @@ final class RowReader {
         return null;
     }
 
+    /** As {@link #read} after {@link #settleAll}, for a key whose row was found earlier. */
+    @Nullable
+    Row readAgain(Table table, Segment segment, int row, Object key) {
+        Row state = table.holds(segment) ? copyRow(table, segment, row, true) : null;
+        return table.holds(segment) ? state : read(table, TableSettings.wordOf(key), key, true, false);
+    }
+
     private @Nullable Row copyRow(Table table, Segment segment, int row, boolean withRetained) {
         Shard shard = settings.shards()[segment.shardNumber];
         if (settings.format().refCount > 0) {
@@ -98,10 +105,13 @@ final class RowReader {
         visit(table, settings.overflowShard(), false, copy);
     }
 
-    /** The object keys that have events, in an array for each shard. */
-    List<Object[]> keys(Table table) {
-        List<Object[]> keys = new ArrayList<>();
-        visitKeyed(table, segment -> keys.add(segment.liveKeys()));
+    /** A segment's {@link Segment#liveKeys}. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Keys(Segment segment, @Nullable Object[] byRow) {}
+
+    List<Keys> keys(Table table) {
+        List<Keys> keys = new ArrayList<>();
+        visitKeyed(table, segment -> keys.add(new Keys(segment, segment.liveKeys())));
         return keys;
     }
 

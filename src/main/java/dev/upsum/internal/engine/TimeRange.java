@@ -10,6 +10,7 @@ import dev.upsum.internal.state.exact.ExactKind;
 import dev.upsum.internal.state.exact.ExactRanges;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
+import dev.upsum.internal.table.Segment;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
 import java.time.Instant;
@@ -28,8 +29,8 @@ public final class TimeRange<V> {
     private static final int MOST_POINTS = 1_000_000;
     private static final long SHORTEST_COVERED_MILLIS = 1000;
 
-    /** A key in one bucket. */
-    public record Match<K>(Table table, K key) {}
+    /** A key in one bucket, and where its row was. */
+    public record Match<K>(Table table, Segment segment, int row, K key) {}
 
     private final StateType<V> type;
     private final RowFormat format;
@@ -178,30 +179,41 @@ public final class TimeRange<V> {
     }
 
     /** The rows whose keys pass a test, oldest first. The test runs with no lock, and no state is read. */
-    @SuppressWarnings("unchecked") // The caller knows the series' keys.
     public <K> List<Match<K>> matching(Predicate<? super K> keeps) {
         List<Match<K>> matches = new ArrayList<>();
         for (Table table : tables(from, to)) {
-            for (Object[] keys : reader.keys(table)) {
-                for (Object key : keys) {
-                    // Asking for its class loads the start of an object, and so short a loop waits for many at once.
-                    fetched += key.getClass() == Object.class ? 1 : 0;
-                }
-                for (Object key : keys) {
-                    if (keeps.test((K) key)) {
-                        matches.add(new Match<>(table, (K) key));
-                    }
-                }
+            for (RowReader.Keys keys : reader.keys(table)) {
+                addMatches(table, keys, keeps, matches);
             }
         }
         return matches;
     }
 
+    @SuppressWarnings("unchecked") // The caller knows the series' keys.
+    private <K> void addMatches(Table table, RowReader.Keys found, Predicate<? super K> keeps, List<Match<K>> matches) {
+        @Nullable Object[] keys = found.byRow();
+        int plain = 0;
+        for (Object key : keys) {
+            // Asking for its class loads the start of an object, and so short a loop waits for many at once.
+            plain += key != null && key.getClass() == Object.class ? 1 : 0;
+        }
+        fetched += plain;
+        for (int row = 0; row < keys.length; row++) {
+            K key = (K) keys[row];
+            if (key != null && keeps.test(key)) {
+                matches.add(new Match<>(table, found.segment(), row, key));
+            }
+        }
+    }
+
     /** As {@link #byKey()}, of these rows alone. */
     public <K> SnapshotRows<K> byKey(List<Match<K>> matches) {
+        if (hasSubRows) {
+            reader.settleAll();
+        }
         Grouping<K> byKey = new Grouping<>(format);
         for (Match<K> match : matches) {
-            Row state = reader.read(match.table, TableSettings.wordOf(match.key), match.key, true, hasSubRows);
+            Row state = reader.readAgain(match.table, match.segment, match.row, match.key);
             if (state != null) {
                 byKey.add(match.key, clipped(state, match.table, from, to));
             }

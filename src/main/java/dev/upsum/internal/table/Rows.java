@@ -56,6 +56,11 @@ public final class Rows {
         return objectKeys ? keys[row] : null;
     }
 
+    @Nullable
+    Object[] copyKeys() {
+        return Arrays.copyOf(keys, size);
+    }
+
     public long count(int row) {
         return Header.count(page(row)[at(row)]);
     }

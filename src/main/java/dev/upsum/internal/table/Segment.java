@@ -294,12 +294,12 @@ public final class Segment {
         copies.copyOf(rows, first, count);
     }
 
-    /** The key objects of the live rows. */
-    public Object[] liveKeys() {
-        Object[] keys = new Object[live];
-        for (int row = 0, found = 0; found < keys.length; row++) {
-            if (isLive(row)) {
-                keys[found++] = Objects.requireNonNull(rows.key(row));
+    /** The object key of each row, or null where it has no events. */
+    public @Nullable Object[] liveKeys() {
+        @Nullable Object[] keys = rows.copyKeys();
+        for (int row = 0; live < keys.length && row < keys.length; row++) {
+            if (!isLive(row)) {
+                keys[row] = null;
             }
         }
         return keys;
