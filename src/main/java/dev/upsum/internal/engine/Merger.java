@@ -211,7 +211,7 @@ final class Merger<K> extends ReadAhead implements ChangeLog.Changes {
             K key = keys.get(i);
             Row state = states.get(i);
             long millis = engine.millisOf(key);
-            if (millis < lateBefore) {
+            if (isLate(key)) {
                 engine.retention.countExpired(state.count());
             } else if (engine.writer.write(keyType.word(key), keyType.object(key), 0, 0, 0, millis, 0, state)) {
                 unspentValues -= valuesIn(state);

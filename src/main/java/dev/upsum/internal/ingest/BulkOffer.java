@@ -60,7 +60,7 @@ final class BulkOffer extends ReadAhead {
         } else {
             log.write(new Logged());
         }
-        summaries.noteIf(finite > 0, millis);
+        summaries.intake.noteIf(finite > 0, millis);
         if (finite < to - from) {
             engine.countSkipped(to - from - finite);
         }

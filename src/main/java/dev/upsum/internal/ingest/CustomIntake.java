@@ -65,7 +65,7 @@ public final class CustomIntake<K, R> {
             if (store.log != null || !intake.tryBypass(word, key, event, time, isNow)) {
                 recordGuarded(word, key, event, time, isNow);
             } else {
-                noteIf(!isNow, time);
+                intake.noteIf(!isNow, time);
             }
         } finally {
             event.giveBack();
@@ -76,18 +76,12 @@ public final class CustomIntake<K, R> {
         return clock == null ? 0 : millis == SummaryIntake.NOW ? clock.millis() : millis;
     }
 
-    private void noteIf(boolean held, long time) {
-        if (held && clock != null) {
-            engine.coverage.noteEvent(time);
-        }
-    }
-
     private void recordGuarded(long word, Object key, Object change, long time, boolean isNow) {
         int seat = guard == null ? 0 : guard.enter();
         try {
             ChangeLog log = store.log;
             if (log == null) {
-                noteIf(record(word, key, change, time, isNow), time);
+                intake.noteIf(record(word, key, change, time, isNow), time);
             } else {
                 log.offer(word, intake.ownKey(word, key, time, isNow), 0, 0, 0, time, 0, isNow, change, applier);
             }
@@ -102,7 +96,7 @@ public final class CustomIntake<K, R> {
         Objects.requireNonNull(key);
         boolean held = (change instanceof SpelledEvent event && intake.tryBypass(word, key, event, time, isNow))
                 || record(word, key, change, time, isNow);
-        noteIf(held, time);
+        intake.noteIf(held, time);
         return held;
     }
 

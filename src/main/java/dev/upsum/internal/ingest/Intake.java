@@ -79,6 +79,13 @@ final class Intake {
         return (bucket != null || !isTimed) && lane.tryBypass(bucket, word, key, event);
     }
 
+    /** Tells a series' rates of an event that it now holds. */
+    void noteIf(boolean held, long millis) {
+        if (held && isTimed) {
+            engine.coverage.noteEvent(millis);
+        }
+    }
+
     /** The table's own object for a hot key, or else the key. The lookups that follow then need not call {@code equals}. */
     Object ownKey(long word, Object key, long millis, boolean isNow) {
         Lane lane = Lanes.chosenIn(chosen);

@@ -87,10 +87,10 @@ public final class SummaryIntake {
             recordLogged(log, word, key, whole, value, idHash, time, Event.detail(hasId, nanos), millis == NOW);
         } else if (!tryShare(word, key, whole, value, time, millis == NOW)) {
             int detail = Event.detail(hasId, nanos) | (millis == NOW && clock != null ? Intake.IS_NOW : 0);
-            noteIf(recordSlowly(word, key, whole, value, idHash, time, detail, null), time);
+            intake.noteIf(recordSlowly(word, key, whole, value, idHash, time, detail, null), time);
         } else {
             // The first event of a bucket never comes this way, and a later one at the clock's time says nothing new.
-            noteIf(millis != NOW, time);
+            intake.noteIf(millis != NOW, time);
         }
     }
 
@@ -112,14 +112,8 @@ public final class SummaryIntake {
         SpelledEvent event = (SpelledEvent) change;
         boolean held = (isBare && key != null && intake.tryBypass(word, key, event, time, isNow))
                 || recordSlowly(word, key, 0, 0, 0, time, isNow ? Intake.IS_NOW : 0, event);
-        noteIf(held, time);
+        intake.noteIf(held, time);
         return held;
-    }
-
-    void noteIf(boolean held, long time) {
-        if (held && clock != null) {
-            engine.coverage.noteEvent(time);
-        }
     }
 
     private boolean recordSlowly(

@@ -12,7 +12,7 @@ import java.util.PriorityQueue;
 
 /** The best n rows so far: by score with NaN last, then by {@link KeyOrder}, then by arrival. For one thread. */
 public final class Ranking<K> {
-    /** The rank is the negated score, so that the least is best and NaN, which compares as the greatest, is worst */
+    /** The rank is the negated score, so that the least is best and NaN, which compares as the greatest, is worst. */
     private record Place<K>(double rank, K key, long arrival, Row state) {}
 
     private final int n;
