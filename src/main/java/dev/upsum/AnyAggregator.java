@@ -3,6 +3,7 @@ package dev.upsum;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * What every aggregator has, whatever its keys and results. Every method is safe to call from any thread.
@@ -25,6 +26,11 @@ public sealed interface AnyAggregator<K, V> extends Drainable<K, V>
     @Override
     default void merge(Snapshot<K, V> partial) {
         Core.of(this).merge(partial);
+    }
+
+    @Override
+    default void discard(Predicate<? super K> test) {
+        Core.of(this).discard(test);
     }
 
     @Override

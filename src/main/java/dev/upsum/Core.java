@@ -87,8 +87,14 @@ record Core<K, V>(
         runGuarded(() -> engine.merge(partial.rows));
     }
 
-    V undrained(K key) {
-        return guarded(() -> engine.read(key, false));
+    ResultState<V> undrained(K key) {
+        return new ResultState<>(
+                engine.type, custom == null ? engine.undrained(key) : custom.guarded(() -> engine.undrained(key)));
+    }
+
+    void discard(Predicate<? super K> test) {
+        Objects.requireNonNull(test, "test");
+        runGuarded(() -> engine.discard(test));
     }
 
     AggregatorStats stats() {

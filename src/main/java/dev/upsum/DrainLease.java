@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -93,14 +94,33 @@ public final class DrainLease<K, V> implements AutoCloseable {
     private Snapshot<K, V> drain(long grace) {
         return asHolder(
                 () -> {
-                    if (closed) {
-                        throw new IllegalStateException(
-                                "this lease is closed; acquire another, or drain the aggregator itself");
-                    }
+                    requireOpen();
                     return source.drain();
                 },
                 Proxy.isProxyClass(source.getClass()),
                 grace);
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new IllegalStateException("this lease is closed; acquire another, or call the aggregator itself");
+        }
+    }
+
+    /**
+     * As {@link Drainable#discard}. The drains that this lease has returned are the caller's to filter.
+     *
+     * @throws IllegalStateException if the lease is closed, or its source cannot discard
+     */
+    public void discard(Predicate<? super K> test) {
+        Object unused = asHolder(
+                () -> {
+                    requireOpen();
+                    source.discard(test);
+                    return this;
+                },
+                Proxy.isProxyClass(source.getClass()),
+                Drainer.ALL);
     }
 
     /** Says that all drains so far are safely stored, so that what the aggregator retains of them may expire. */
@@ -114,12 +134,17 @@ public final class DrainLease<K, V> implements AutoCloseable {
 
     /** The result over the key's events that the next {@link #drain} would take. */
     public V undrained(K key) {
+        return undrainedState(key).result();
+    }
+
+    /** The state behind {@link #undrained}. */
+    public ResultState<V> undrainedState(K key) {
         if (source instanceof AnyAggregator<K, V> aggregator) {
             return Core.of(aggregator).undrained(key);
         }
         Snapshot<K, V> all = asHolder(source::snapshot, false, Drainer.ALL);
-        V result = all.asMap().get(key);
-        return result == null ? all.type.empty() : result;
+        ResultState<V> state = all.states().get(key);
+        return state == null ? new ResultState<>(all.type, all.type.format.newRow()) : state;
     }
 
     /** About how many keys the next drain would take. */
@@ -145,7 +170,7 @@ public final class DrainLease<K, V> implements AutoCloseable {
      *
      * @param anyThread for a dynamic proxy, which forwards the lease without knowing, and may call on another thread
      */
-    private Snapshot<K, V> asHolder(Supplier<Snapshot<K, V>> call, boolean anyThread, long grace) {
+    private <R> R asHolder(Supplier<R> call, boolean anyThread, long grace) {
         synchronized (calling) {
             try {
                 setHolder(Thread.currentThread(), anyThread, grace);

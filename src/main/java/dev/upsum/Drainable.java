@@ -1,6 +1,7 @@
 package dev.upsum;
 
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * An aggregator whose partial states can be read, taken away and merged in. Safe for use from any thread.
@@ -27,6 +28,20 @@ public interface Drainable<K, V> {
      * @throws IllegalStateException if it would pass one of this aggregator's limits
      */
     void merge(Snapshot<K, V> partial);
+
+    /**
+     * Forgets the keys that pass a test, with all their events, also those that were drained and retained. A {@link Journal} loses them
+     * too, from its undelivered batches and from its files. The overflow has no keys, and stays. The test runs before anything changes. A
+     * wrapper passes it on, in terms of its delegate's keys.
+     *
+     * @throws IllegalStateException if a flusher or another lease does the draining, as that holds batches too; or, by default, always
+     * @throws java.io.UncheckedIOException if a journal cannot be written; the keys may be partly gone, so call it again
+     */
+    default void discard(Predicate<? super K> test) {
+        throw new IllegalStateException(
+                getClass().getName()
+                        + " cannot discard keys; override Drainable.discard, and pass the call on to the aggregator that it wraps");
+    }
 
     /**
      * The aggregators that {@link #drain} drains. A wrapper returns its delegate's, so that a flusher can {@linkplain

@@ -63,4 +63,9 @@ final class JournalForms<K, V> implements Forms {
     public void writeState(Row state, ByteOutput out) {
         codec.stateForm.write(type, state, out);
     }
+
+    @Override
+    public Forms droppingUnknownMeasures() {
+        return new JournalForms<>(core, new SnapshotCodec<>(codec.keyCodec, codec.stateForm.droppingUnknownMeasures()));
+    }
 }

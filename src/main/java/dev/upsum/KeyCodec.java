@@ -28,7 +28,10 @@ public final class KeyCodec<K> {
     private KeyCodec(KeyForm form) {
         List<KeyColumn> found = new ArrayList<>();
         form.visitColumns(
-                "", false, (name, type, nullable, bucket) -> found.add(new KeyColumn(name, type, nullable, bucket)));
+                "",
+                false,
+                (name, type, nullable, bucket, enumType) ->
+                        found.add(new KeyColumn(name, type, nullable, bucket, enumType)));
         this.form = form;
         this.columns = List.copyOf(found);
     }

@@ -41,12 +41,14 @@ public final class KeyColumn {
     private final Type type;
     private final boolean nullable;
     private final boolean bucket;
+    private final @Nullable Class<?> enumType;
 
-    KeyColumn(String name, Type type, boolean nullable, boolean bucket) {
+    KeyColumn(String name, Type type, boolean nullable, boolean bucket, @Nullable Class<?> enumType) {
         this.name = name;
         this.type = type;
         this.nullable = nullable;
         this.bucket = bucket;
+        this.enumType = enumType;
     }
 
     /**
@@ -70,6 +72,25 @@ public final class KeyColumn {
     /** Whether this is {@link Bucket#start()}. Only the last column can be. */
     public boolean isBucket() {
         return bucket;
+    }
+
+    /**
+     * What this column holds for a value of its field. A constant of the field's enum gives its name, and an int in place of a long is
+     * widened. A value of the column's own class stays as it is.
+     *
+     * @throws IllegalArgumentException for any other value, and for null unless the column is {@link #nullable}
+     */
+    public @Nullable Object valueOf(@Nullable Object field) {
+        if (field == null ? nullable : type.valueClass.isInstance(field)) {
+            return field;
+        } else if (field instanceof Enum<?> constant && constant.getDeclaringClass() == enumType) {
+            return constant.name();
+        } else if (field instanceof Integer narrow && type == Type.LONG) {
+            return narrow.longValue();
+        }
+        throw new IllegalArgumentException("the column " + name + " takes a "
+                + (enumType == null ? type.valueClass : enumType).getName() + ", but got "
+                + (field == null ? "null" : "the " + field.getClass().getName() + " " + field));
     }
 
     @Override

@@ -111,7 +111,8 @@ public final class Measure<T, R> {
                     + "; add Measure.distinctText or Measure.distinctLong beside it");
         }
         Options options = statistics.options(null);
-        return new Measure<>(SummaryKind.of(name, kept.type, kept.rules(options), options, value));
+        return new Measure<>(
+                SummaryKind.of(name, kept.type, new SummarySplitter(kept), kept.rules(options), options, value));
     }
 
     /** The number of distinct ids, as {@link Summary#distinctEstimate} gives it for {@link Distinct#textIds}. Null is no id. */

@@ -11,7 +11,6 @@ import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import java.time.temporal.Temporal;
 import java.util.AbstractList;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,13 +39,15 @@ public final class Snapshot<K, V> {
     /** See {@link BucketLabels}. */
     final @Nullable String buckets;
 
+    private final SnapshotMap<K, V> indexed;
     private final Map<K, V> map;
 
     Snapshot(StateType<V> type, SnapshotRows<K> rows, @Nullable String buckets) {
         this.type = type;
         this.rows = rows;
         this.buckets = buckets;
-        this.map = Collections.unmodifiableMap(new SnapshotMap<>(type, rows));
+        this.indexed = new SnapshotMap<>(type, rows);
+        this.map = Collections.unmodifiableMap(indexed);
     }
 
     /**
@@ -72,6 +73,33 @@ public final class Snapshot<K, V> {
     public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow, TimeBuckets buckets) {
         Snapshot<K, Summary> all = of(summaries, overflow);
         return new Snapshot<>(all.type, all.rows, BucketLabels.unmoved(buckets));
+    }
+
+    /**
+     * As {@link #of(Map, Summary)}, for the states of any result.
+     *
+     * @param buckets what each state covers, as in {@link #of(Map, Summary, TimeBuckets)}; null if that is not known
+     * @throws IllegalArgumentException if the states were not all made with the same settings
+     */
+    public static <K, V> Snapshot<K, V> ofStates(
+            Map<K, ResultState<V>> states, ResultState<V> overflow, @Nullable TimeBuckets buckets) {
+        Grouping<K> all = new Grouping<>(overflow.type.format);
+        states.forEach((key, state) -> {
+            overflow.type.requireMatch(state.type);
+            all.add(key, state.row);
+        });
+        return new Snapshot<>(
+                overflow.type, all.toRows(overflow.row), buckets == null ? null : BucketLabels.unmoved(buckets));
+    }
+
+    /** For authors of stores: as {@link #asMap}, with the state behind each result. */
+    public Map<K, ResultState<V>> states() {
+        return Collections.unmodifiableMap(indexed.viewedAs(row -> new ResultState<>(type, row)));
+    }
+
+    /** For authors of stores: the state behind the {@link #overflow}. */
+    public ResultState<V> overflowState() {
+        return new ResultState<>(type, rows.overflow());
     }
 
     /** An unmodifiable view, in no particular order. It leaves out the {@link #overflow}. */
@@ -119,16 +147,7 @@ public final class Snapshot<K, V> {
     /** The keys that pass a test, in the same buckets. The overflow has no key, and so is left out. */
     public Snapshot<K, V> filter(Predicate<? super K> keeps) {
         Objects.requireNonNull(keeps, "keeps");
-        List<K> keys = new ArrayList<>();
-        List<Row> states = new ArrayList<>();
-        for (int i = 0; i < size(); i++) {
-            K key = rows.keys().get(i);
-            if (keeps.test(key)) {
-                keys.add(key);
-                states.add(rows.states().get(i));
-            }
-        }
-        return new Snapshot<>(type, new SnapshotRows<>(keys, states, type.format.newRow()), buckets);
+        return new Snapshot<>(type, rows.filter(keeps, type.format.newRow()), buckets);
     }
 
     /**

@@ -39,7 +39,7 @@ public final class SnapshotCodec<K, V> {
 
     private final String keyShape;
 
-    private SnapshotCodec(KeyCodec<K> keyCodec, StateForm<V> stateForm) {
+    SnapshotCodec(KeyCodec<K> keyCodec, StateForm<V> stateForm) {
         this.keyCodec = keyCodec;
         this.keyShape = keyCodec.shape();
         this.stateForm = stateForm;

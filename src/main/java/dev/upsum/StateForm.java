@@ -23,12 +23,16 @@ interface StateForm<V> {
 
     void write(StateType<V> type, Row state, ByteOutput out);
 
+    default StateForm<V> droppingUnknownMeasures() {
+        return this;
+    }
+
     /** The type of the stored states, and how to read each. */
     record Reader<V>(StateType<V> type, Function<ByteInput, Row> states) {}
 
     static <R> StateForm<R> of(Aggregate<?, ?, R> aggregate) {
         AllOf<?, R> measures = AllOf.from(aggregate);
-        return measures != null ? new Measures<>(measures) : new Custom<>(aggregate);
+        return measures != null ? new Measures<>(measures.type, measures.storedForm()) : new Custom<>(aggregate);
     }
 
     private static IllegalArgumentException otherAggregate(StateType<?> own, StateType<?> type) {
@@ -113,9 +117,14 @@ interface StateForm<V> {
         private final StateType<R> own;
         private final MeasureCodec codec;
 
-        Measures(AllOf<?, R> measures) {
-            own = measures.type;
-            codec = measures.storedForm();
+        Measures(StateType<R> own, MeasureCodec codec) {
+            this.own = own;
+            this.codec = codec;
+        }
+
+        @Override
+        public StateForm<R> droppingUnknownMeasures() {
+            return new Measures<>(own, codec.droppingUnknown());
         }
 
         @Override

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * For authors of stores that merge summaries in a database: the static methods give what {@link Summary}'s readings round
- * or hide, and an instance puts a summary together again. To keep a summary whole, use its bytes instead.
+ * or hide, and an instance puts a summary together again. {@link ResultParts} does this for results of every kind.
  *
  * <p>An instance is for one thread. A part that the statistics do not keep throws {@link IllegalStateException}, and one
  * that no events could produce {@link IllegalArgumentException}.
@@ -65,13 +65,17 @@ public final class SummaryParts {
      * same in every JVM and release.
      */
     public static NavigableMap<Integer, Long> bins(Summary summary) {
+        NavigableMap<Integer, Long> bins = new TreeMap<>();
+        forEachBin(summary, bins::put);
+        return bins;
+    }
+
+    static void forEachBin(Summary summary, BinsKind.BinVisitor visitor) {
         BinsKind kind = kept(summary.statistics.bins(), summary.statistics, "quantile sketch");
         Object sketch = summary.state().refs[summary.statistics.layout.placeOf(BinsKind.class)];
-        NavigableMap<Integer, Long> bins = new TreeMap<>();
         if (sketch != null) {
-            kind.forEachBin(sketch, bins::put);
+            kind.forEachBin(sketch, visitor);
         }
-        return bins;
     }
 
     /** A value within the sketch's relative error of every event in one of its {@link #bins}. */

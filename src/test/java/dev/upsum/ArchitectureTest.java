@@ -13,6 +13,8 @@ import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.upsum.internal.journal.PeriodicSync;
+import dev.upsum.store.StalePositionException;
+import dev.upsum.store.StorageException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,13 +45,17 @@ class ArchitectureTest {
 
     private static final String IO = "dev.upsum.internal.io";
     private static final String JOURNAL = "dev.upsum.internal.journal";
+    private static final String PARTS = "dev.upsum.internal.parts";
+    private static final String STORE = "dev.upsum.store";
     private static final String FLUSH = "dev.upsum.flush";
     private static final String FLINK = "dev.upsum.flink";
     private static final String MICROMETER = "dev.upsum.micrometer";
 
     /** Each package, and the others that it may import. */
     private static final Map<String, Set<String>> IMPORTS = Map.ofEntries(
-            Map.entry("dev.upsum.postgres", Set.of(FLUSH, CORE)),
+            Map.entry("dev.upsum.postgres", Set.of(STORE, FLUSH, CORE)),
+            Map.entry(STORE, Set.of(FLUSH, CORE)),
+            Map.entry(PARTS, Set.of(CODEC, HLL, TABLE, IO)),
             Map.entry(FLUSH, Set.of(CORE, JOURNAL)),
             Map.entry(JOURNAL, Set.of(ENGINE, SNAPSHOT, CODEC, STATE, TABLE, IO)),
             Map.entry(FLINK, Set.of(CORE)),
@@ -58,6 +64,7 @@ class ArchitectureTest {
                     CORE,
                     Set.of(
                             INGEST,
+                            PARTS,
                             JOURNAL,
                             MEASURES,
                             ENGINE,
@@ -71,11 +78,11 @@ class ArchitectureTest {
                             TABLE,
                             IO)),
             Map.entry(INGEST, Set.of(MEASURES, ENGINE, SNAPSHOT, AGGREGATES, STATE, HLL, TABLE)),
-            Map.entry(MEASURES, Set.of(ENGINE, AGGREGATES, STATE, EXACT, HLL, TABLE, IO)),
+            Map.entry(MEASURES, Set.of(ENGINE, AGGREGATES, PARTS, STATE, EXACT, HLL, TABLE, IO)),
             Map.entry(ENGINE, Set.of(SNAPSHOT, STATE, EXACT, TABLE)),
             Map.entry(SNAPSHOT, Set.of(CODEC, STATE, TABLE)),
             Map.entry(CODEC, Set.of(HLL, IO)),
-            Map.entry(AGGREGATES, Set.of(STATE, TABLE, IO)),
+            Map.entry(AGGREGATES, Set.of(PARTS, STATE, TABLE, IO)),
             Map.entry(BINS, Set.of(STATE, TABLE, IO)),
             Map.entry(EXACT, Set.of(STATE, TABLE, IO)),
             Map.entry(HLL, Set.of(STATE, TABLE, IO)),
@@ -85,7 +92,7 @@ class ArchitectureTest {
 
     /** The API types that internal packages may name. */
     private static final Set<String> PLAIN_TYPES = Stream.of(
-                    Aggregate.class, StateCodec.class, Bucket.class, KeyColumn.Type.class)
+                    Aggregate.class, StateCodec.class, Bucket.class, KeyColumn.Type.class, ResultPart.Type.class)
             .map(Class::getName)
             .collect(Collectors.toSet());
 
@@ -121,7 +128,7 @@ class ArchitectureTest {
                         && type.isTopLevelClass()
                         && !isApi(type)
                         && !type.getSimpleName().equals("package-info"))
-                .hasSizeLessThanOrEqualTo(11);
+                .hasSizeLessThanOrEqualTo(12);
     }
 
     @Test
@@ -171,13 +178,24 @@ class ArchitectureTest {
                 .areNotInterfaces()
                 .and()
                 .areNotEnums()
+                .and()
+                .doNotBelongToAnyOf(StorageException.class, StalePositionException.class)
                 .should()
                 .haveModifier(JavaModifier.FINAL)
                 .check(LIBRARY);
         assertThat(LIBRARY.that(API))
                 .filteredOn(JavaClass::isInterface)
                 .extracting(JavaClass::getSimpleName)
-                .isSubsetOf("AnyAggregator", "Recorder", "Drainable", "Aggregate", "Sink", "Binder");
+                .isSubsetOf(
+                        "AnyAggregator",
+                        "Recorder",
+                        "Drainable",
+                        "Aggregate",
+                        "Sink",
+                        "Binder",
+                        "Store",
+                        "PositionedStore",
+                        "Selection");
     }
 
     @Test
@@ -186,7 +204,11 @@ class ArchitectureTest {
                 .that()
                 .areDeclaredInClassesThat(API)
                 .and()
-                .areNotDeclaredIn(Bucket.class)
+                .areDeclaredInClassesThat(describe(
+                        "are neither plain records nor what other stores throw",
+                        type -> !type.isRecord()
+                                && !type.isEquivalentTo(StorageException.class)
+                                && !type.isEquivalentTo(StalePositionException.class)))
                 .should()
                 .notBePublic()
                 .andShould()

@@ -6,7 +6,7 @@ import java.time.Instant;
 import java.util.Random;
 
 /** A made-up event with something for every measure. Its cost, user and path may be null. */
-record Call(
+public record Call(
         boolean failed,
         long tokens,
         BigDecimal cost,
@@ -15,13 +15,13 @@ record Call(
         double price,
         Instant time,
         String path) {
-    static final Call PLAIN = new Call(false, 7, new BigDecimal("0.25"), 20, "ann", 1.5, Instant.EPOCH, "/");
+    public static final Call PLAIN = new Call(false, 7, new BigDecimal("0.25"), 20, "ann", 1.5, Instant.EPOCH, "/");
 
     private static final long[] EDGES = {Long.MAX_VALUE, Long.MIN_VALUE, (1L << 53) + 1, -1, 0};
     private static final Instant[] TIMES = {Instant.MIN, Instant.EPOCH.minusNanos(1), Instant.EPOCH, Instant.MAX};
 
     /** Often at an edge: sums wrap, decimals have all 38 digits, and times tie. */
-    static Call random(Random random) {
+    public static Call random(Random random) {
         return new Call(
                 random.nextInt(3) == 0,
                 random.nextInt(8) == 0 ? EDGES[random.nextInt(EDGES.length)] : random.nextInt(-50, 1000),

@@ -5,14 +5,14 @@ import dev.upsum.internal.engine.EngineValidator;
 import dev.upsum.internal.ingest.LaneWatch;
 
 /** What tests may see of an aggregator's insides. */
-final class Inside {
+public final class Inside {
     private Inside() {}
 
     static Engine<?, ?> engine(Drainable<?, ?> aggregator) {
         return Core.of((AnyAggregator<?, ?>) aggregator).engine();
     }
 
-    static void validate(Drainable<?, ?> aggregator) {
+    public static void validate(Drainable<?, ?> aggregator) {
         EngineValidator.validate(engine(aggregator));
     }
 

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Rows of measures that between them have every kind, and take every way into a table, with the naive answer for each. */
-enum MeasureSet {
+public enum MeasureSet {
     FLAT,
     SKETCHES,
     EXACT,
@@ -25,7 +25,7 @@ enum MeasureSet {
     /** With custom measures that keep their order. */
     ORDERED;
 
-    static final StateCodec<String> STRINGS = StateCodec.of(KeyCodec.strings());
+    public static final StateCodec<String> STRINGS = StateCodec.of(KeyCodec.strings());
 
     private static final Comparator<Call> BY_TIME = comparing(Call::time).thenComparingDouble(Call::price);
 
@@ -36,16 +36,16 @@ enum MeasureSet {
         return values()[seed % values().length];
     }
 
-    List<Measure<Call, ?>> measures() {
+    public List<Measure<Call, ?>> measures() {
         return known().stream().<Measure<Call, ?>>map(Known::measure).toList();
     }
 
-    Aggregate<Call, ?, Totals> aggregate() {
+    public Aggregate<Call, ?, Totals> aggregate() {
         return Aggregates.allOf(measures());
     }
 
     /** The calls are in the order in which their row got them. */
-    void assertHolds(Totals totals, List<Call> calls) {
+    public void assertHolds(Totals totals, List<Call> calls) {
         assertThat(totals.count()).isEqualTo(calls.size());
         Map<String, Object> found = totals.toMap();
         for (Known known : known()) {

@@ -4,7 +4,7 @@ import dev.upsum.internal.engine.Tuning;
 import dev.upsum.internal.engine.Tuning.Route;
 
 /** Each way that an event can take to its row, on demand. All but the first have sizes that a few events fill. */
-enum Way {
+public enum Way {
     /** As in production. */
     USUAL(Route.ADAPTIVE),
     DIRECT(Route.DIRECT),
@@ -24,7 +24,7 @@ enum Way {
         return values()[seed % values().length];
     }
 
-    AggregatorBuilder on(AggregatorBuilder builder) {
+    public AggregatorBuilder on(AggregatorBuilder builder) {
         return this == USUAL ? builder : builder.tuning(new Tuning(route, 4, 6, 4, 8, 32, 16));
     }
 

@@ -3,21 +3,21 @@ package dev.upsum.flush;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.DrainLease;
+import dev.upsum.ResultState;
 import dev.upsum.Snapshot;
-import dev.upsum.Summary;
-import dev.upsum.Totals;
 import dev.upsum.internal.journal.JournaledBatches;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Backlog<K, V> {
     private final DrainLease<K, V> lease;
-    private final UUID writer = UUID.randomUUID();
-    private final List<Batch<K, V>> pending = new CopyOnWriteArrayList<>();
+    final UUID writer = UUID.randomUUID();
+    private final PendingBatches<K, V> pending;
 
     // Makes the move of events from the aggregator into a numbered batch one step, for undelivered().
     private final ReentrantLock draining = new ReentrantLock();
@@ -37,6 +37,9 @@ final class Backlog<K, V> {
 
     /** Holds a drain until it is a pending batch, as making one can fail for want of memory. */
     private @Nullable Snapshot<K, V> drained;
+
+    /** Whether some events may be in neither the aggregator nor a pending batch. */
+    private volatile boolean moving;
 
     private final ReentrantLock spooling = new ReentrantLock();
     private @Nullable Spool<K, V> spool;
@@ -52,8 +55,6 @@ final class Backlog<K, V> {
 
     private long gotAll;
 
-    private final List<KeyWatch<K>> watches = new CopyOnWriteArrayList<>();
-
     Backlog(
             DrainLease<K, V> lease,
             @Nullable Spool<K, V> spool,
@@ -63,13 +64,11 @@ final class Backlog<K, V> {
         this.lease = lease;
         this.spool = spool;
         this.journal = journal;
-        if (spool != null) {
-            pending.addAll(spool.takeRecovered());
-        }
+        this.pending = new PendingBatches<>(this, spool == null ? List.of() : spool.takeRecovered());
     }
 
     List<Batch<K, V>> pending() {
-        return List.copyOf(pending);
+        return pending.list();
     }
 
     long undrainedKeys() {
@@ -115,6 +114,7 @@ final class Backlog<K, V> {
         if (journal != null) {
             journal.expect(Batch.id(writer, nextNumber));
         }
+        moving = true;
         drained = grace == null || withOpenBuckets ? lease.drain() : lease.drainClosed(grace);
         boolean gaveOne = journal != null && journal.drained() != null;
         batchWhatWasDrained();
@@ -123,15 +123,13 @@ final class Backlog<K, V> {
 
     private void batchWhatWasDrained() {
         if (drained == null) {
+            moving = false;
             return;
         }
         String nextId = Batch.id(writer, nextNumber);
         JournaledBatches.Name name = journal == null ? null : journal.drained();
         String id = name == null ? nextId : name.id();
-        if (drained.size() > 0 || drained.hasOverflow()) {
-            for (KeyWatch<K> watch : id.equals(nextId) ? watches : List.<KeyWatch<K>>of()) {
-                watch.note(drained);
-            }
+        if (drained.size() > 0 || drained.hasOverflow() || (name != null && name.isEmptied())) {
             pending.add(new Batch<>(id, drained, name == null ? null : name.replayOf()));
             nextNumber += id.equals(nextId) ? 1 : 0;
         } else if (journal != null && name != null) {
@@ -139,6 +137,7 @@ final class Backlog<K, V> {
             journal.delivered(id);
         }
         drained = null;
+        moving = false;
         if (journal != null) {
             journal.confirm();
         }
@@ -148,7 +147,7 @@ final class Backlog<K, V> {
     void settle() {
         draining.lock();
         try {
-            if (pending.isEmpty() && drained == null) {
+            if (pending().isEmpty() && drained == null) {
                 lease.delivered();
             }
         } finally {
@@ -160,59 +159,96 @@ final class Backlog<K, V> {
         return madeLastDrain;
     }
 
-    /** Which batch takes an open bucket cannot be known beforehand. So it guesses, "the next" or "none yet", and checks afterwards. */
-    <R> R withUndelivered(K key, Function<? super Map<String, V>, ? extends R> read) {
-        if (grace == null) {
-            return read.apply(undelivered(key));
-        }
-        for (boolean goesNext = true; ; ) {
-            KeyWatch<K> watch = new KeyWatch<>(key);
-            try {
-                Map<String, V> parts = undelivered(key, goesNext, watch);
-                R result = read.apply(parts);
-                if (endsEmpty(parts) || (goesNext ? !watch.wasPassedOver() : !watch.wasTaken())) {
-                    return result;
-                }
-                goesNext = watch.wasTaken();
-            } finally {
-                watches.remove(watch);
-            }
+    boolean isReleased() {
+        return released;
+    }
+
+    FlushPoint<K, V> point() {
+        requireOpen();
+        return pending.latest();
+    }
+
+    void requireOpen() {
+        if (released) {
+            throw new IllegalStateException("the flusher is closed; use the sink and the aggregator without it");
         }
     }
 
-    /** Then the id of the last entry does not matter. Only these two kinds of result say how many events they have. */
-    private static boolean endsEmpty(Map<String, ?> parts) {
-        Object last = List.copyOf(parts.values()).get(parts.size() - 1);
-        return (last instanceof Summary summary && summary.count() == 0)
-                || (last instanceof Totals totals && totals.count() == 0);
+    /** What the aggregator holds of a key, or null unless that is still as of this point. It takes no lock unless a drain is under way. */
+    @Nullable
+    ResultState<V> undrainedAt(FlushPoint<K, V> point, K key) {
+        ResultState<V> undrained = lease.undrainedState(key);
+        VarHandle.acquireFence();
+        // In this order: a drain that could have come before the read is still moving, or has added its point.
+        if (!moving && point.next == null && !released) {
+            return undrained;
+        } else if (moving) {
+            draining.lock();
+            try {
+                batchWhatWasDrained();
+            } finally {
+                draining.unlock();
+            }
+        }
+        return null;
     }
 
     Map<String, V> undelivered(K key) {
-        return undelivered(key, true, null);
-    }
-
-    private Map<String, V> undelivered(K key, boolean goesNext, @Nullable KeyWatch<K> watch) {
         draining.lock();
         try {
-            if (released) {
-                throw new IllegalStateException("the flusher is closed; read the sink alone");
-            }
+            requireOpen();
             batchWhatWasDrained();
             Map<String, V> parts = new LinkedHashMap<>();
-            for (Batch<K, V> batch : pending) {
+            for (Batch<K, V> batch : pending()) {
                 V value = batch.snapshot().asMap().get(key);
                 if (value != null) {
                     parts.put(batch.id(), value);
                 }
             }
-            parts.put(goesNext ? Batch.id(writer, nextNumber) : Batch.id(UUID.randomUUID(), 1), lease.undrained(key));
-            if (watch != null) {
-                watches.add(watch);
-            }
+            parts.put(Batch.id(writer, nextNumber), lease.undrained(key));
             return Collections.unmodifiableMap(parts);
         } finally {
             draining.unlock();
         }
+    }
+
+    /** The caller keeps the sink from being called. */
+    void discard(Predicate<? super K> test) {
+        draining.lock();
+        spooling.lock();
+        try {
+            requireOpen();
+            batchWhatWasDrained();
+            List<Batch<K, V>> before = pending();
+            List<Batch<K, V>> after =
+                    before.stream().map(batch -> batch.without(test)).toList();
+            try {
+                lease.discard(test);
+            } catch (UncheckedIOException fromTheJournal) {
+                // Its own copies of the batches may lack the keys by now.
+                replace(before, after, test);
+                throw fromTheJournal;
+            }
+            replace(before, after, test);
+            if (spool != null) {
+                spool.purge(after);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    "the keys are discarded, but the spool still has some: " + e + "; discard them again", e);
+        } finally {
+            spooling.unlock();
+            draining.unlock();
+        }
+    }
+
+    private void replace(List<Batch<K, V>> before, List<Batch<K, V>> after, Predicate<? super K> test) {
+        for (Batch<K, V> batch : after) {
+            if (spool != null && !before.contains(batch)) {
+                spool.noteChanged(batch);
+            }
+        }
+        pending.replace(after, test);
     }
 
     /** Saves the pending batches that are not in the spool yet. */
@@ -220,7 +256,7 @@ final class Backlog<K, V> {
         spooling.lock();
         try {
             if (spool != null && journal == null) {
-                for (Batch<K, V> batch : pending) {
+                for (Batch<K, V> batch : pending()) {
                     spool.save(batch);
                 }
             }
@@ -276,7 +312,7 @@ final class Backlog<K, V> {
             } catch (IOException e) {
                 Log.write(WARNING, "Cannot unlock the spool", e);
             }
-            return pending.stream()
+            return pending().stream()
                     .filter(batch -> journal == null && !files.holds(batch))
                     .toList();
         } finally {

@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.upsum.Snapshot;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events of one drain, under an id that no other batch has. Its id and events never change. Thread-safe.
+ * The events of one drain, under an id that no other batch has. Its id and events never change, but a retry lacks the keys
+ * that were {@linkplain Flusher#discard discarded} meanwhile. Thread-safe.
  *
  * @param <K> the type of the keys
  * @param <V> the type of the values
@@ -57,6 +60,16 @@ public final class Batch<K, V> {
         return id;
     }
 
+    /** The first half of the {@link #id}. */
+    public UUID writer() {
+        return UUID.fromString(id.substring(0, id.indexOf('_')));
+    }
+
+    /** The second half of the {@link #id}, from 1 up. */
+    public long number() {
+        return Long.parseLong(id.substring(id.indexOf('_') + 1));
+    }
+
     /** What was drained, with its overflow. */
     public Snapshot<K, V> snapshot() {
         return snapshot;
@@ -74,6 +87,17 @@ public final class Batch<K, V> {
      */
     public <G, R> Batch<G, R> withSnapshot(Snapshot<G, R> derived) {
         return new Batch<>(id, derived, spooledAt, receipts, true);
+    }
+
+    /** This one itself, if no key passes the test. */
+    Batch<K, V> without(Predicate<? super K> test) {
+        Snapshot<K, V> rest = snapshot.filter(test.negate());
+        if (rest.size() == snapshot.size()) {
+            return this;
+        } else if (snapshot.hasOverflow()) {
+            rest = rest.combine(Snapshot.ofStates(Map.of(), snapshot.overflowState(), null));
+        }
+        return new Batch<>(id, rest, spooledAt, receipts, derived);
     }
 
     /**

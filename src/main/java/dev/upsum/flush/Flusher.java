@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +58,9 @@ public final class Flusher<K, V> implements AutoCloseable {
     private final Thread thread;
     private final AtomicReference<@Nullable Thread> closer = new AtomicReference<>();
     private final CountDownLatch closed = new CountDownLatch(1);
+
+    // Held from taking a batch until the sink has answered, and by a discard. Fair, so that endless retries let one in.
+    private final ReentrantLock sending = new ReentrantLock(true);
 
     // Guards writes to all that follows. Never held across the sink, a drain or the disk.
     private final ReentrantLock lock = new ReentrantLock();
@@ -146,6 +149,48 @@ public final class Flusher<K, V> implements AutoCloseable {
         return wantedRound;
     }
 
+    /** As {@link #discard(Predicate, Duration)}, waiting for up to a minute. */
+    public void discard(Predicate<? super K> keys) {
+        discard(keys, FLUSH_DEADLINE);
+    }
+
+    /**
+     * Forgets the events of the keys that pass a test: in the aggregator, in the waiting batches, and in the files of the spool or the
+     * journal. Once it returns, nothing that was offered for them before it can reach the sink, so they can be deleted there. A batch that
+     * is left empty is still sent. The overflow has no keys, and stays.
+     *
+     * <p>It first waits for a send that is under way. The test runs before anything changes, and may run again later on any thread, so its
+     * answers must not change.
+     *
+     * @throws FlushException if that send outlasts the deadline, or this thread is interrupted; nothing has changed
+     * @throws IllegalStateException if the flusher is closed, the caller is its sink, or its source is a wrapper that {@linkplain
+     *     Drainable#discard cannot discard}
+     * @throws java.io.UncheckedIOException if the spool or the journal cannot be written; the keys are partly gone, so call it again
+     */
+    public void discard(Predicate<? super K> keys, Duration deadline) {
+        requireNonNull(keys, "keys");
+        long nanos = FlusherBuilder.positiveNanos(deadline, "deadline");
+        refuseSink("discard from");
+        backlog.requireOpen();
+        try {
+            if (!sending.tryLock(nanos, TimeUnit.NANOSECONDS)) {
+                throw new FlushException(
+                        "the sink has been busy with a batch for over " + deadline
+                                + ", so nothing was discarded; try again once it has answered",
+                        null,
+                        List.of());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new FlushException("interrupted while waiting for the sink; nothing was discarded", e, List.of());
+        }
+        try {
+            backlog.discard(keys);
+        } finally {
+            sending.unlock();
+        }
+    }
+
     /** The figures to watch. Never waits, and works after closing too. */
     public FlusherHealth health() {
         return health.withPending(backlog.pending());
@@ -155,7 +200,7 @@ public final class Flusher<K, V> implements AutoCloseable {
      * What the sink may lack of one key, by batch id, oldest first. The last entry is what is not drained yet, under the
      * id that it will have. For an exact live total, call this, then read the key and the stored ids from the sink in one
      * step, and add the entries whose ids are missing there. With {@link FlusherBuilder#onlyClosedBuckets} the last entry may go in a later batch, so
-     * use {@link #withUndelivered}.
+     * use {@link #point}.
      *
      * @throws IllegalStateException if the flusher is closed
      */
@@ -164,14 +209,12 @@ public final class Flusher<K, V> implements AutoCloseable {
     }
 
     /**
-     * Gives {@link #undelivered} to a function that reads the sink, and returns its result. It runs on this thread, with no lock held. If
-     * open buckets are held back, the last entry may have an id that no batch gets, and the function runs again if that entry turns out
-     * to have had the wrong id.
+     * For authors of stores: this moment, from which a key's total can be followed through every flush.
      *
      * @throws IllegalStateException if the flusher is closed
      */
-    public <R> R withUndelivered(K key, Function<? super Map<String, V>, ? extends R> read) {
-        return backlog.withUndelivered(requireNonNull(key, "key"), read);
+    public FlushPoint<K, V> point() {
+        return backlog.point();
     }
 
     /** What this flusher drains. */
@@ -372,22 +415,31 @@ public final class Flusher<K, V> implements AutoCloseable {
     }
 
     private void sendPending() throws Exception {
-        for (Batch<K, V> batch : backlog.pending()) {
-            Thread.interrupted(); // a flag that the sink left set would fail the spool, and the sink's next try
-            spool();
-            backlog.syncJournal();
-            if (phase == Phase.CLOSED) {
-                throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
+        for (int left = backlog.pending().size(); left > 0; left--) {
+            sending.lock();
+            try {
+                send(backlog.pending().get(0));
+            } finally {
+                sending.unlock();
             }
-            sink.write(batch);
-            destinations.delivered(batch);
-            long setAside = batch.receipts.rowsSetAside();
-            backlog.delivered(batch);
-            long failures = health.consecutiveFailures();
-            update(() -> health = health.afterSuccess(1, setAside));
-            Log.write(failures > 0 ? INFO : DEBUG, "Delivered " + batch + " after " + failures + " failures", null);
         }
         backlog.settle();
+    }
+
+    private void send(Batch<K, V> batch) throws Exception {
+        Thread.interrupted(); // a flag that the sink left set would fail the spool, and the sink's next try
+        spool();
+        backlog.syncJournal();
+        if (phase == Phase.CLOSED) {
+            throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
+        }
+        sink.write(batch);
+        destinations.delivered(batch);
+        long setAside = batch.receipts.rowsSetAside();
+        backlog.delivered(batch);
+        long failures = health.consecutiveFailures();
+        update(() -> health = health.afterSuccess(1, setAside));
+        Log.write(failures > 0 ? INFO : DEBUG, "Delivered " + batch + " after " + failures + " failures", null);
     }
 
     // A full disk must not stop delivery: the sink is then the only safe place left.

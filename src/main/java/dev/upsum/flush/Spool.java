@@ -33,6 +33,7 @@ final class Spool<K, V> {
     private final SnapshotCodec<K, V> codec;
     private final Map<String, Path> files = new HashMap<>();
     private final Set<String> saved = new HashSet<>();
+    private final Set<String> changed = new HashSet<>();
     private final List<Batch<K, V>> recovered = new ArrayList<>();
 
     private long lastPlace;
@@ -123,9 +124,34 @@ final class Spool<K, V> {
 
     void delete(Batch<K, V> batch) throws IOException {
         saved.remove(batch.id());
-        Path file = files.remove(batch.id());
+        changed.remove(batch.id());
+        Path file = files.get(batch.id());
         if (file != null) {
             Files.deleteIfExists(file);
+            files.remove(batch.id());
+        }
+    }
+
+    void noteChanged(Batch<K, V> batch) {
+        if (files.containsKey(batch.id())) {
+            changed.add(batch.id());
+        }
+    }
+
+    /** Leaves nothing in the files but what these batches hold. */
+    void purge(List<Batch<K, V>> pending) throws IOException {
+        Map<String, Path> undeleted = new HashMap<>(files);
+        for (Batch<K, V> batch : pending) {
+            Path file = undeleted.remove(batch.id());
+            if (file != null && changed.contains(batch.id())) {
+                codec.save(batch.snapshot(), file);
+                saved.add(batch.id());
+                changed.remove(batch.id());
+            }
+        }
+        for (Map.Entry<String, Path> delivered : undeleted.entrySet()) {
+            Files.deleteIfExists(delivered.getValue());
+            files.remove(delivered.getKey());
         }
     }
 

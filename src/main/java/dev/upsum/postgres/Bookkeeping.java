@@ -50,6 +50,13 @@ record Bookkeeping(Schema schema, String suffix, String target) {
         schema.require(connection, table + suffix, create, List.of(ddl));
     }
 
+    static String requireTarget(String table) {
+        if (List.of(Ledger.TABLE, Positions.TABLE, Rejects.TABLE).contains(table)) {
+            throw new IllegalArgumentException("the table " + table + " is Upsum's own; choose another name");
+        }
+        return Sql.requireName(table, "table");
+    }
+
     Ledger ledger() {
         return new Ledger(qualify(Ledger.TABLE), target);
     }

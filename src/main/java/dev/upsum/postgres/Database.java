@@ -49,13 +49,41 @@ final class Database {
     }
 
     <T> T read(Work<T> work) {
-        try (Connection connection = dataSource.getConnection();
-                Transactions transactions = new Transactions(connection)) {
+        try (Connection connection = dataSource.getConnection()) {
+            return read(connection, work);
+        } catch (SQLException e) {
+            throw failure(e, "");
+        }
+    }
+
+    /** As {@link #read}, with a limit on each wait for the server, unless the connection has one. */
+    <T> T readWithin(int millis, Work<T> work) {
+        try (Connection connection = dataSource.getConnection()) {
+            int own = connection.getNetworkTimeout();
+            connection.setNetworkTimeout(Runnable::run, own == 0 ? millis : own);
+            try {
+                return read(connection, work);
+            } finally {
+                restoreTimeout(connection, own);
+            }
+        } catch (SQLException e) {
+            throw failure(e, "");
+        }
+    }
+
+    private static void restoreTimeout(Connection connection, int millis) {
+        try {
+            connection.setNetworkTimeout(Runnable::run, millis);
+        } catch (SQLException closed) {
+            // The read has reported why.
+        }
+    }
+
+    private <T> T read(Connection connection, Work<T> work) throws SQLException {
+        try (Transactions transactions = new Transactions(connection)) {
             return OpenTransaction.endUnlessCallers(dataSource, connection)
                     ? transactions.read(work)
                     : transactions.readInCallers(work);
-        } catch (SQLException e) {
-            throw failure(e, "");
         }
     }
 

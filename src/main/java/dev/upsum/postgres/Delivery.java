@@ -1,5 +1,7 @@
 package dev.upsum.postgres;
 
+import dev.upsum.ResultParts;
+import dev.upsum.ResultState;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
 import dev.upsum.flush.Batch;
@@ -10,6 +12,7 @@ import dev.upsum.postgres.TotalsWriter.Delta;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +20,9 @@ import org.jspecify.annotations.Nullable;
  * The transactions that add to a store's table. Each first writes all rows at once. Only if the table refuses one does a
  * second try look for it, and set it aside or name it. Thread-safe.
  */
-final class Delivery<K> {
+final class Delivery<K, V> {
     private final Database database;
-    private final TotalsTable<K> table;
-    private final TotalsWriter<K> writer;
+    private final TotalsTable<K, V> table;
     private final Bookkeeping bookkeeping;
     private final boolean setsAside;
     private final PartitionWait partitions;
@@ -30,20 +32,15 @@ final class Delivery<K> {
         boolean run(Connection connection) throws SQLException;
     }
 
-    Delivery(Database database, TotalsTable<K> table, boolean setsAside, PartitionWait partitions) {
+    Delivery(Database database, TotalsTable<K, V> table, boolean setsAside, PartitionWait partitions) {
         this.database = database;
         this.table = table;
-        this.writer = new TotalsWriter<>(table);
         this.bookkeeping = table.bookkeeping();
         this.setsAside = setsAside;
         this.partitions = partitions;
     }
 
-    void requireSettingsOf(Snapshot<K, Summary> snapshot) {
-        writer.requireSettingsOf(snapshot);
-    }
-
-    void write(Batch<K, Summary> batch, Sink<?, ?> store) {
+    void write(Batch<K, V> batch, Sink<?, ?> store) {
         Ledger ledger = bookkeeping.ledger();
         Write write = new Write(
                 Attempt.of(batch),
@@ -56,19 +53,21 @@ final class Delivery<K> {
     }
 
     /** In the caller's transaction, if there is a connection. The claim moves the positions. */
-    void commit(@Nullable Connection callers, Snapshot<K, Summary> snapshot, Attempt attempt, Claim claim) {
+    void commit(@Nullable Connection callers, Snapshot<K, V> snapshot, Attempt attempt, Claim claim) {
         new Write(attempt, snapshot, bookkeeping.positions().table(), claim).run(callers);
     }
 
     private final class Write {
         private final Attempt attempt;
-        private final List<Delta> deltas;
+        private final TotalsWriter<K, V> writer;
+        private final List<Delta<V>> deltas;
         private final Grants needed;
         private final Claim claim;
         IntConsumer beforeCommit = rows -> {};
 
-        Write(Attempt attempt, Snapshot<K, Summary> snapshot, String claimTable, Claim claim) {
+        Write(Attempt attempt, Snapshot<K, V> snapshot, String claimTable, Claim claim) {
             this.attempt = attempt;
+            this.writer = new TotalsWriter<>(table, ResultParts.of(snapshot));
             this.deltas = writer.prepare(snapshot);
             this.needed = Grants.NONE.and(table.qualified(), Grants.UPSERT).and(claimTable, Grants.UPSERT);
             this.claim = claim;
@@ -89,7 +88,7 @@ final class Delivery<K> {
                     if (callers == null) { // a caller's deferred constraints are its own
                         RefusedRows.checkConstraintsAtOnce(connection);
                     }
-                    return new RefusedRows<Delta>(
+                    return new RefusedRows<Delta<V>>(
                                     connection,
                                     rows -> writer.write(connection, rows),
                                     (row, reason) -> refused(connection, row, reason))
@@ -113,7 +112,7 @@ final class Delivery<K> {
         }
 
         /** The overflow goes aside unasked: it has no key or bucket, so no partition or parent row could be added for it. */
-        private void refused(Connection connection, Delta row, Exception reason) throws SQLException {
+        private void refused(Connection connection, Delta<V> row, Exception reason) throws SQLException {
             K key = table.keys().isOverflow(row.key()) ? null : table.toKey(row.key());
             if (key == null) {
                 createRejects(connection);
@@ -125,7 +124,18 @@ final class Delivery<K> {
                         "; the table refuses the key " + key
                                 + ", which holds up all others; make it take that row, or open the store with setAsideRefusedRows()");
             }
-            bookkeeping.rejects().add(connection, attempt.toString(), key, row.summary(), reason.toString());
+            V result = row.state().result();
+            byte[] bytes = result instanceof Summary summary
+                            && row.state().statistics().isPresent()
+                    ? summary.toBytes()
+                    : writer.parts.codec(table.keys().codec()).toBytes(snapshotOf(key, row.state()));
+            bookkeeping.rejects().add(connection, attempt.toString(), key, result, bytes, reason.toString());
+        }
+
+        private Snapshot<K, V> snapshotOf(@Nullable K key, ResultState<V> state) {
+            return key == null
+                    ? Snapshot.ofStates(Map.of(), state, null)
+                    : Snapshot.ofStates(Map.of(key, state), writer.parts.empty(), null);
         }
 
         private void createRejects(Connection connection) {

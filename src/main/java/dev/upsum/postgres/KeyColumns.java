@@ -11,7 +11,6 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -97,15 +96,17 @@ final class KeyColumns<K> {
         return columns.stream().map(Column::quoted).collect(joining(", "));
     }
 
-    /** For a select list. In a result the columns go by number, so that no name of the user's can hide one of ours. */
-    String selected() {
-        return IntStream.range(0, columns.size())
-                .mapToObj(i -> columns.get(i).quoted() + " AS k" + i)
-                .collect(joining(", "));
+    KeyCodec<K> codec() {
+        return codec;
     }
 
-    String numbered() {
-        return IntStream.range(0, columns.size()).mapToObj(i -> "k" + i).collect(joining(", "));
+    /** The places of all the key's fields. That of {@code escaped_key} follows them. */
+    List<Integer> allFields() {
+        return IntStream.range(0, fields.size()).boxed().toList();
+    }
+
+    String quoted(int column) {
+        return columns.get(column).quoted();
     }
 
     String indexed() {
@@ -116,23 +117,9 @@ final class KeyColumns<K> {
         return column.name().equals(ESCAPED) ? HASH.formatted(value) : value;
     }
 
-    /** A condition that the index serves. It adds its parameters to the list. */
-    String matching(RowKey key, boolean inAnyBucket, List<Object> parameters) {
-        StringJoiner condition = new StringJoiner(" AND ");
-        for (int i = 0; i < columns.size(); i++) {
-            Column column = columns.get(i);
-            Object value = key.get(i);
-            if (inAnyBucket && i == fields.size() - 1) {
-                continue;
-            }
-            if (value == null) {
-                condition.add(indexed(column, column.quoted()) + " IS NULL");
-            } else {
-                condition.add(indexed(column, column.quoted()) + " = " + indexed(column, "?::" + column.type()));
-                parameters.add(value.toString());
-            }
-        }
-        return condition.toString();
+    /** The expression that the unique index has for a column, of this value. */
+    String indexed(int column, String value) {
+        return indexed(columns.get(column), value);
     }
 
     RowKey overflow() {
@@ -147,24 +134,33 @@ final class KeyColumns<K> {
         String escaped = null;
         for (int i = 0; i < fields.size(); i++) {
             Object value = given.get(i);
-            if (value == null || FieldType.fits(value, longestTextBytes)) {
+            if (value == null || fits(value)) {
                 values[i] = value;
             } else {
-                // Backslashes too, which decode(..., 'escape') would interpret.
-                escaped = (escaped == null ? "" : escaped + ",") + (i + 1) + "=" + Sql.escape(value.toString(), ",\\");
+                escaped = (escaped == null ? "" : escaped + ",") + entry(i, value);
             }
         }
         values[fields.size()] = escaped;
         return new RowKey(values);
     }
 
-    /** From the first columns of a result. */
-    RowKey read(ResultSet row) throws SQLException {
+    boolean fits(Object value) {
+        return FieldType.fits(value, longestTextBytes);
+    }
+
+    /** What {@code escaped_key} has for a field that does not fit. */
+    static String entry(int field, Object value) {
+        // Backslashes too, which decode(..., 'escape') would interpret.
+        return (field + 1) + "=" + Sql.escape(value.toString(), ",\\");
+    }
+
+    /** From a result that starts with these fields and then {@code escaped_key}. The other fields are null. */
+    RowKey read(ResultSet row, List<Integer> selected) throws SQLException {
         @Nullable Object[] values = new Object[columns.size()];
-        for (int i = 0; i < fields.size(); i++) {
-            values[i] = FieldType.read(fields.get(i).type(), row, i + 1);
+        for (int i = 0; i < selected.size(); i++) {
+            values[selected.get(i)] = FieldType.read(fields.get(selected.get(i)).type(), row, i + 1);
         }
-        values[fields.size()] = row.getString(fields.size() + 1);
+        values[fields.size()] = row.getString(selected.size() + 1);
         return new RowKey(values);
     }
 
@@ -172,16 +168,20 @@ final class KeyColumns<K> {
         return OVERFLOW.equals(row.get(fields.size()));
     }
 
-    K toKey(RowKey row) {
+    /** The value of each field, escaped or not. */
+    List<@Nullable Object> valuesOf(RowKey row) {
         @Nullable Object[] values = new Object[fields.size()];
         Arrays.setAll(values, row::get);
         if (row.get(fields.size()) instanceof String escaped) {
             for (String entry : escaped.split(",", -1)) {
-                int sign = entry.indexOf('=');
-                int field = Integer.parseInt(entry, 0, sign, 10) - 1;
-                values[field] = FieldType.parse(fields.get(field).type(), Sql.unescape(entry.substring(sign + 1)));
+                int field = Integer.parseInt(entry, 0, entry.indexOf('='), 10) - 1;
+                values[field] = valueOfEntry(field, entry);
             }
         }
-        return codec.fromColumns(Arrays.asList(values));
+        return Arrays.asList(values);
+    }
+
+    Object valueOfEntry(int field, String entry) {
+        return FieldType.parse(fields.get(field).type(), Sql.unescape(entry.substring(entry.indexOf('=') + 1)));
     }
 }

@@ -3,6 +3,9 @@ package dev.upsum.postgres;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * The ids of the batches applied to one target. A writer numbers its batches without gaps, so its ids collapse into one
@@ -43,12 +46,28 @@ record Ledger(String table, String target) {
         return Sql.hasRows(connection, sql, List.of(batchId, target, epochSeconds));
     }
 
-    /** An expression for the array of those of these ids that are recorded. It adds its parameters to the list. */
-    String recordedAmong(Connection connection, List<String> batchIds, List<Object> parameters) throws SQLException {
-        parameters.add(connection.createArrayOf("text", batchIds.toArray(String[]::new)));
+    /** An expression for an array of what is recorded of these writers, for {@link #parse}. It adds its parameters to the list. */
+    String recordedOf(Connection connection, List<UUID> writers, List<Object> parameters) throws SQLException {
         parameters.add(target);
-        return "ARRAY(SELECT id FROM (%s) AS batch JOIN %s AS ledger USING (writer) WHERE target = ? AND applied @> number)"
-                .formatted(parsed("unnest(?::text[])"), table);
+        parameters.add(Wire.TEXT.array(connection, writers));
+        return """
+                ARRAY(SELECT concat_ws(' ', writer, lower(numbers), upper(numbers)) FROM %s, unnest(applied) AS numbers
+                    WHERE target = ? AND writer = ANY (?::text[]::uuid[]))""".formatted(table);
+    }
+
+    /** Whether a batch id is among them. */
+    static Predicate<String> parse(String[] recorded) {
+        record Numbers(String prefix, long from, long to) {
+            boolean have(String id) {
+                long number = id.startsWith(prefix) ? Long.parseLong(id.substring(prefix.length())) : -1;
+                return number >= from && number < to;
+            }
+        }
+        List<Numbers> all = Stream.of(recorded)
+                .map(range -> range.split(" ", -1))
+                .map(range -> new Numbers(range[0] + "_", Long.parseLong(range[1]), Long.parseLong(range[2])))
+                .toList();
+        return id -> all.stream().anyMatch(numbers -> numbers.have(id));
     }
 
     private static String parsed(String ids) {

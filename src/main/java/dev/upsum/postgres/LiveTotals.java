@@ -2,86 +2,156 @@ package dev.upsum.postgres;
 
 import dev.upsum.AnyAggregator;
 import dev.upsum.Bucket;
-import dev.upsum.Drainable;
-import dev.upsum.Summary;
+import dev.upsum.ResultState;
+import dev.upsum.Snapshot;
 import dev.upsum.SummaryParts;
 import dev.upsum.TimeBuckets;
+import dev.upsum.flush.FlushPoint;
 import dev.upsum.flush.Flusher;
+import dev.upsum.flush.LiveTotal;
 import dev.upsum.flush.Sink;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
-/** Adds what a flusher has yet to deliver to what a store holds, and refuses wherever the two do not belong together. */
-final class LiveTotals<K> {
-    private final PostgresStore<K> store;
-    private final Optional<TimeBuckets> buckets;
+/** Adds what a flusher has yet to deliver to what a store holds, and refuses wherever the two do not belong together. Thread-safe. */
+record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
+    private static final int PATIENCE_MILLIS = 30_000;
 
-    LiveTotals(PostgresStore<K> store) {
-        this.store = store;
-        this.buckets = store.table.buckets();
+    /** Refuses what can be told without the database. */
+    void requireFit() {
+        FlushPoint<K, V> unusedPoint = flusher.point();
+        Optional<String> unusedBatch = lastStoredHere();
+        Snapshot<K, V> none = TableSpec.emptySnapshotOf(flusher.source());
+        ResultState<V> unusedState = store.spec().parts().empty().combine(none.overflowState());
+        requireSameBucketAt(Instant.now(), bucketsOf(none));
     }
 
-    Summary get(K key, Flusher<K, Summary> flusher) {
-        // Local first: whatever is delivered between the two reads is then found in the ledger.
-        return flusher.withUndelivered(key, local -> addStored(key, local, flusher));
+    /** Refuses a key whose load would fail. */
+    void requireKey(K key) {
+        RowKey unused = store.spec().keys().toRow(key);
+        if (flusher.source() instanceof AnyAggregator<K, V> aggregator) {
+            requireSameBucket(key, aggregator.buckets());
+        }
     }
 
-    private Summary addStored(K key, Map<String, Summary> local, Flusher<K, Summary> flusher) {
-        Optional<String> lastStored = lastStoredHere(flusher);
-        requireSameBucket(key, flusher.source());
-        List<String> ids =
-                Stream.concat(local.keySet().stream(), lastStored.stream()).toList();
-        TotalsReader.Recorded recorded =
-                store.database.read(connection -> store.reader.withRecorded(connection, key, ids));
-        if (lastStored.isPresent() && !recorded.batchIds().contains(lastStored.get())) {
+    /** The function is given what is stored, and then the rest. */
+    V get(K key, BiFunction<ResultState<V>, ResultState<V>, V> plus) {
+        TotalsTable<K, V> table = store.table();
+        RowKey row = table.keys().toRow(key);
+        Snapshot<K, V> none = TableSpec.emptySnapshotOf(flusher.source());
+        requireSameBucket(key, bucketsOf(none));
+        while (true) {
+            Reading<K, V> reading = store.database.read(connection -> read(connection, List.of(row)));
+            Optional<ResultState<V>> local =
+                    reading.follow(key, none.overflowState()).flatMap(LiveTotal::get);
+            if (local.isPresent()) {
+                return plus.apply(reading.stored(row, table), local.get());
+            }
+        }
+    }
+
+    /** It gives up on a connection that has gone silent, which would end all refreshes. A key that is discarded meanwhile is left out. */
+    Map<K, LiveTotal<K, V>> load(List<K> keys) {
+        TotalsTable<K, V> table = store.table();
+        Optional<TimeBuckets> flushed = bucketsOf(TableSpec.emptySnapshotOf(flusher.source()));
+        Map<List<Boolean>, Map<K, RowKey>> byNulls = new HashMap<>();
+        for (K key : keys) {
+            requireSameBucket(key, flushed);
+            RowKey row = table.keys().toRow(key);
+            byNulls.computeIfAbsent(row.nulls(), any -> new HashMap<>()).put(key, row);
+        }
+        return store.database.readWithin(PATIENCE_MILLIS, connection -> {
+            Map<K, LiveTotal<K, V>> totals = new HashMap<>();
+            for (Map<K, RowKey> alike : byNulls.values()) {
+                Reading<K, V> reading = read(connection, List.copyOf(alike.values()));
+                alike.forEach((key, row) ->
+                        reading.follow(key, reading.stored(row, table)).ifPresent(total -> totals.put(key, total)));
+            }
+            return totals;
+        });
+    }
+
+    private record Reading<K, V>(FlushPoint<K, V> point, TotalsReader.Recorded<V> recorded) {
+        ResultState<V> stored(RowKey row, TotalsTable<K, V> table) {
+            return recorded.rows().getOrDefault(row, table.values().parts().empty());
+        }
+
+        Optional<LiveTotal<K, V>> follow(K key, ResultState<V> from) {
+            return point.plus(key, from, batch -> recorded.hasBatch().test(batch.id()));
+        }
+    }
+
+    private Reading<K, V> read(Connection connection, List<RowKey> alike) throws SQLException {
+        // The flusher first: whatever is delivered between the two reads is then found in the ledger.
+        FlushPoint<K, V> point = flusher.point();
+        Optional<String> lastStored = lastStoredHere();
+        List<UUID> writers = new ArrayList<>(point.writers());
+        lastStored.ifPresent(id -> writers.add(UUID.fromString(id.substring(0, id.indexOf('_')))));
+        Filter filter = Filter.ofKeys(connection, store.table().keys(), alike);
+        TotalsReader.Recorded<V> recorded = store.reader().withRecorded(connection, filter, writers);
+        if (lastStored.filter(recorded.hasBatch().negate()).isPresent()) {
             throw new IllegalStateException(store + " is behind its flusher, as it lacks the delivered batch "
                     + lastStored.get() + "; read from the primary, and outside any transaction with an older snapshot");
         }
-        Summary total = recorded.stored();
-        for (Map.Entry<String, Summary> part : local.entrySet()) {
-            total = recorded.batchIds().contains(part.getKey()) ? total : total.combine(part.getValue());
-        }
-        return total;
+        return new Reading<>(point, recorded);
     }
 
     /** A sink that passes on only parts of batches may just not have had one for this table yet. */
-    private Optional<String> lastStoredHere(Flusher<K, Summary> flusher) {
+    private Optional<String> lastStoredHere() {
         // In this order, as both only grow.
         Set<Sink<?, ?>> sinks = flusher.sinks();
         Map<Sink<?, ?>, String> lastStored = flusher.lastStored();
-        Optional<String> here = Optional.ofNullable(lastStored.get(store))
-                .or(() -> lastStored.keySet().stream()
-                        .filter(this::isThisTable)
-                        .findAny()
-                        .map(lastStored::get));
+        Optional<String> here = lastStored.keySet().stream()
+                .filter(this::isThisTable)
+                .max(Comparator.comparing(sink -> tableOf(sink).equals(Optional.of(store))))
+                .map(lastStored::get);
         if (here.isEmpty()
                 && sinks.stream().noneMatch(this::isThisTable)
-                && sinks.stream().anyMatch(sink -> sink instanceof PostgresStore || sink instanceof UpsertSink)) {
+                && sinks.stream().anyMatch(sink -> tableOf(sink).isPresent() || sink instanceof UpsertSink)) {
             throw new IllegalArgumentException(
                     "this flusher writes to another table than " + store + "; pass the one that writes here");
         }
         return here;
     }
 
-    private boolean isThisTable(Sink<?, ?> sink) {
-        return sink instanceof PostgresStore<?> other && other.table.qualified().equals(store.table.qualified());
+    private static Optional<PostgresTable<?, ?>> tableOf(Sink<?, ?> sink) {
+        return Optional.ofNullable(
+                sink instanceof PostgresStore<?> summaries
+                        ? summaries.table
+                        : sink instanceof PostgresTable<?, ?> table ? table : null);
     }
 
-    private void requireSameBucket(K key, Drainable<K, Summary> source) {
-        if (!(key instanceof Bucket<?> bucket) || buckets.isEmpty()) {
-            return;
-        }
-        Optional<TimeBuckets> flushed = source instanceof AnyAggregator<K, Summary> aggregator
+    private boolean isThisTable(Sink<?, ?> sink) {
+        return tableOf(sink).filter(store::mayBeSameTableAs).isPresent();
+    }
+
+    private Optional<TimeBuckets> bucketsOf(Snapshot<K, V> ofTheSource) {
+        return flusher.source() instanceof AnyAggregator<K, V> aggregator
                 ? aggregator.buckets()
-                : SummaryParts.timeBuckets(source.snapshot()).flatMap(SummaryParts::parseTimeBuckets);
-        Function<TimeBuckets, List<Instant>> span =
-                all -> List.of(all.startOf(bucket.start()), all.endOf(bucket.start()));
-        if (flushed.isPresent() && !flushed.map(span).equals(buckets.map(span))) {
+                : SummaryParts.timeBuckets(ofTheSource).flatMap(SummaryParts::parseTimeBuckets);
+    }
+
+    private void requireSameBucket(K key, Optional<TimeBuckets> flushed) {
+        if (key instanceof Bucket<?> bucket) {
+            requireSameBucketAt(bucket.start(), flushed);
+        }
+    }
+
+    private void requireSameBucketAt(Instant time, Optional<TimeBuckets> flushed) {
+        Optional<TimeBuckets> buckets = store.spec().buckets();
+        Function<TimeBuckets, List<Instant>> span = all -> List.of(all.startOf(time), all.endOf(time));
+        if (flushed.isPresent() && buckets.isPresent() && !flushed.map(span).equals(buckets.map(span))) {
             throw new IllegalArgumentException(
                     "this flusher holds buckets of [" + flushed.get() + "], but " + store + " has [" + buckets.get()
                             + "], so its events would be missed; flush a series with the table's buckets, or use get");

@@ -1,49 +1,36 @@
 package dev.upsum.postgres;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
+import dev.upsum.SummaryParts;
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.Flusher;
-import dev.upsum.flush.Sink;
+import dev.upsum.store.PositionedStore;
+import dev.upsum.store.Selection;
 import java.sql.Connection;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Running totals in a PostgreSQL table, one row per key, to which any number of processes add exactly once. Every key can
- * be stored, and so can the overflow. For the time ranges of a bucketed table, see {@link StoredSeries}.
- *
- * <p>Thread-safe. Each call borrows one connection for one transaction, and leaves no state on it. A failure of the
- * database throws {@link StoreException}; a snapshot with other statistics or time buckets than the table's throws
- * {@link IllegalArgumentException}. If the data source hands out a connection in a transaction of the caller's, a read
- * leaves that as it was, and a write throws {@link IllegalStateException}.
+ * A {@link PostgresTable} of summaries, which can also rank them. For the rankings over time ranges, see {@link StoredSeries}. It is
+ * thread-safe, and each method throws what the table's does.
  *
  * @param <K> the type of the keys
  */
-public final class PostgresStore<K> implements Sink<K, Summary> {
-    final Database database;
-    final TotalsTable<K> table;
-    final TotalsReader<K> reader;
-    private final Delivery<K> delivery;
-    private final Progress progress;
-    private final LiveTotals<K> liveTotals;
+public final class PostgresStore<K> implements PositionedStore<K, Summary> {
+    final PostgresTable<K, Summary> table;
 
-    PostgresStore(Database database, TotalsTable<K> table, Delivery<K> delivery, Progress progress) {
-        this.database = database;
+    PostgresStore(PostgresTable<K, Summary> table) {
         this.table = table;
-        this.reader = new TotalsReader<>(table);
-        this.delivery = delivery;
-        this.progress = progress;
-        this.liveTotals = new LiveTotals<>(this);
     }
 
     /**
-     * The settings of a store.
+     * The settings of a store, of summaries or of any other result.
      *
      * @param table one name, taken as written: case, spaces, quotes and dots are part of it
      * @throws IllegalArgumentException if the name, or that of a key field, is over 63 bytes, or the key has over 31 columns
@@ -52,41 +39,55 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
         return new PostgresStoreBuilder<>(dataSource, table, keys);
     }
 
-    /** Adds the batch and records its id, in one transaction. Does nothing if the id is recorded for this table. */
+    /** As {@link PostgresTable#write}. */
     @Override
     public void write(Batch<K, Summary> batch) {
-        delivery.write(batch, this);
+        Snapshot<K, Summary> given = batch.snapshot();
+        table.write(isOfSummaries(given) ? batch : batch.withSnapshot(asSummaries(given)), this);
+    }
+
+    private static boolean isOfSummaries(Snapshot<?, Summary> snapshot) {
+        return snapshot.overflowState().statistics().isPresent();
+    }
+
+    /** A custom aggregate may finish as a summary, and this store keeps that and not its state. */
+    static <K> Snapshot<K, Summary> asSummaries(Snapshot<K, Summary> snapshot) {
+        if (isOfSummaries(snapshot)) {
+            return snapshot;
+        }
+        return SummaryParts.timeBuckets(snapshot)
+                .flatMap(SummaryParts::parseTimeBuckets)
+                .map(buckets -> Snapshot.of(snapshot.asMap(), snapshot.overflow(), buckets))
+                .orElseGet(() -> Snapshot.of(snapshot.asMap(), snapshot.overflow()));
     }
 
     @Override
     public void requireSettingsOf(Snapshot<K, Summary> snapshot) {
-        delivery.requireSettingsOf(snapshot);
+        table.requireSettingsOf(asSummaries(snapshot));
     }
 
     /** What is stored for a key. An absent key has {@code count() == 0}. */
+    @Override
     public Summary get(K key) {
-        requireNonNull(key, "key");
-        return database.read(connection -> reader.get(connection, key));
+        return table.get(key);
     }
 
-    /**
-     * What is stored for a key, plus what this process has yet to deliver. Each offer that returned before this call is
-     * counted exactly once, whatever the flusher is doing meanwhile.
-     *
-     * @param flusher the flusher that writes to this table, by itself or through a sink that keeps keys and batch ids
-     * @throws IllegalArgumentException if it is known to write to another table, or has other time buckets
-     * @throws IllegalStateException if it is closed, or this store reads a replica that lacks a batch it has delivered
-     */
+    /** As {@link PostgresTable#storedPlusLocal}. */
     public Summary storedPlusLocal(K key, Flusher<K, Summary> flusher) {
-        return liveTotals.get(key, flusher);
+        return new LiveTotals<>(table, flusher)
+                .get(key, (stored, local) -> stored.result().combine(local.result()));
     }
 
-    /**
-     * The whole table at one moment, with the overflow. Merged into an aggregator it counts as new events, which a flusher
-     * would store again: for a warm start, use {@code retainDrained()} and call {@code drain()} before starting one.
-     */
+    /** As {@link PostgresTable#snapshot}. */
+    @Override
     public Snapshot<K, Summary> snapshot() {
-        return database.read(reader::snapshot);
+        return table.snapshot();
+    }
+
+    /** As {@link PostgresTable#select}. */
+    @Override
+    public Selection<K, Summary> select() {
+        return table.select();
     }
 
     /**
@@ -95,63 +96,48 @@ public final class PostgresStore<K> implements Sink<K, Summary> {
      * @throws IllegalArgumentException if {@code n} is negative
      */
     public List<Map.Entry<K, Summary>> top(int n, Rank by) {
-        TotalsReader.requireTopCount(n);
-        return database.read(connection -> reader.top(connection, n, by));
+        Rank.requireCount(n);
+        TotalsTable<K, Summary> opened = table.table();
+        String ending = opened.keys().columns().stream()
+                .map(column -> "stored." + column.quoted())
+                .collect(Collectors.joining(", ", " ORDER BY " + by.ofRow() + " DESC, ", " LIMIT " + n));
+        return table.database.read(connection -> {
+            List<Map.Entry<K, Summary>> rows = new ArrayList<>();
+            table.reader()
+                    .forEach(
+                            connection,
+                            Filter.KEYED,
+                            ending,
+                            (key, state) -> rows.add(Map.entry(opened.toKey(key), state.result())));
+            return Collections.unmodifiableList(rows);
+        });
     }
 
-    /**
-     * The position of each source that has been committed to this table. If there is none although the table has rows, a
-     * consumer would count its queue again, so this logs a warning.
-     *
-     * @throws IllegalStateException instead, with {@link PostgresStoreBuilder#refuseRowsWithoutPositions}
-     */
+    /** As {@link PostgresTable#positions}. */
+    @Override
     public Map<String, Long> positions() {
-        return database.read(progress::read);
+        return table.positions();
     }
 
-    /**
-     * Adds a snapshot and moves the positions of its sources, in one transaction. The positions alone guard against
-     * counting twice, so each commit should move at least one.
-     *
-     * @param expected where each source in {@code next} must be; one left out must have no position yet
-     * @param next the new positions; other sources stay where they are
-     * @throws PositionConflictException if a source is not where it was expected; nothing is written
-     * @throws IllegalArgumentException if the name of a source has NUL, a lone surrogate or over 2,000 bytes
-     */
+    /** As {@link PostgresTable#commit(Snapshot, Map, Map)}. */
+    @Override
     public void commit(Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        commitOn(null, snapshot, expected, next);
+        table.commit(asSummaries(snapshot), expected, next);
     }
 
-    /**
-     * As {@link #commit(Snapshot, Map, Map)}, inside the caller's transaction, so that several tables change together. The
-     * caller commits it. If this throws, the transaction is as it was before the call.
-     *
-     * @throws IllegalArgumentException if the connection is in auto-commit mode
-     */
+    /** As {@link PostgresTable#commit(Connection, Snapshot, Map, Map)}. */
     public void commit(
             Connection connection, Snapshot<K, Summary> snapshot, Map<String, Long> expected, Map<String, Long> next) {
-        commitOn(requireNonNull(connection, "connection"), snapshot, expected, next);
+        table.commit(connection, asSummaries(snapshot), expected, next);
     }
 
-    private void commitOn(
-            @Nullable Connection callers,
-            Snapshot<K, Summary> snapshot,
-            Map<String, Long> expected,
-            Map<String, Long> next) {
-        Delivery.Claim moving = progress.moving(expected, next);
-        delivery.commit(callers, snapshot, PartitionWait.Attempt.ofCommit(expected, next), moving);
-    }
-
-    /**
-     * Empties the table and forgets its positions, in one transaction, so that consumers count their queues from the start.
-     * One that is running gets a {@link PositionConflictException}. Batch ids are kept, so no replay brings old events back.
-     */
+    /** As {@link PostgresTable#reset}. */
     public void reset() {
-        database.write(progress.neededToReset(), progress::reset);
+        table.reset();
     }
 
     @Override
     public String toString() {
-        return "PostgresStore[" + table.qualified() + "]";
+        return "PostgresStore[" + table.name() + "]";
     }
 }

@@ -1,18 +1,17 @@
 package dev.upsum.postgres;
 
-import dev.upsum.AnyAggregator;
 import dev.upsum.Drainable;
 import dev.upsum.KeyCodec;
+import dev.upsum.ResultParts;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
+import dev.upsum.SummaryParts;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings of a {@link PostgresStore}. For one thread.
+ * The settings of a {@link PostgresTable} or a {@link PostgresStore}. For one thread.
  *
  * @param <K> the type of the keys
  */
@@ -22,15 +21,13 @@ public final class PostgresStoreBuilder<K> {
     private final KeyColumns<K> keys;
     private @Nullable String schemaName;
     private boolean create;
+    private boolean isLazy;
     private boolean setsAside;
     private Duration partitionWait = PartitionWait.DEFAULT;
     private boolean refusesRowsWithoutPositions;
 
     PostgresStoreBuilder(DataSource dataSource, String name, KeyCodec<K> keys) {
-        if (List.of(Ledger.TABLE, Positions.TABLE, Rejects.TABLE).contains(name)) {
-            throw new IllegalArgumentException("the table " + name + " is Upsum's own; choose another name");
-        }
-        this.name = Sql.requireName(name, "table");
+        this.name = Bookkeeping.requireTarget(name);
         this.database = new Database(dataSource, name);
         this.keys = new KeyColumns<>(keys);
     }
@@ -44,9 +41,21 @@ public final class PostgresStoreBuilder<K> {
     /**
      * Lets {@link #open} create the table if it is absent, and beside it {@code upsum_batches} and {@code upsum_positions}.
      * A role that may not use the schema's copies of those gets its own. Safe when instances start together.
+     *
+     * <p>It also adds the columns of measures that the table lacks. That rewrites no row, and holds up the table's other users for about
+     * a second at a time at most. If they leave it no moment within a minute, it throws {@link StoreException}.
      */
     public PostgresStoreBuilder<K> createTable() {
         create = true;
+        return this;
+    }
+
+    /**
+     * Lets a service start while the database is down. {@link #open} and {@link #openFor} then return at once, and their work is done by
+     * the first call that needs the database. Until that succeeds, each such call throws what they would have, and writes nothing.
+     */
+    public PostgresStoreBuilder<K> openLazily() {
+        isLazy = true;
         return this;
     }
 
@@ -80,26 +89,18 @@ public final class PostgresStoreBuilder<K> {
 
     /**
      * The statements that create the table, for a migration tool. Changes nothing, but asks the database for the schema and
-     * for the hll extension.
+     * for the hll extension. {@link PostgresDdl} asks nothing, and takes any aggregator.
      *
      * @throws IllegalArgumentException if the aggregator has exact quantiles
      * @throws StoreException if the database fails
      */
     public String ddl(Drainable<K, Summary> aggregator) {
-        Snapshot<K, Summary> sample = sampleOf(aggregator);
+        TableSpec<K, Summary> spec = summariesOf(aggregator);
         return database.read(connection -> {
             Bookkeeping bookkeeping = Bookkeeping.shared(Schema.find(connection, schemaName, name), name);
-            TotalsTable<K> table = TotalsTable.describe(connection, bookkeeping, keys, sample);
-            List<String> ddl = new ArrayList<>(table.ddl());
-            ddl.addAll(List.of(
-                    bookkeeping.ledger().ddl(),
-                    bookkeeping.positions().ddl(),
-                    bookkeeping.positions().resetDdl(table.qualified())));
             // The script may be edited to partition the table, which then refuses the overflow.
-            if (setsAside || keys.isBucketed()) {
-                ddl.add(bookkeeping.rejects().ddl());
-            }
-            return Sql.script(ddl);
+            return new TableDdl(spec, bookkeeping)
+                    .script(TableOpener.hllSchema(connection), setsAside || keys.isBucketed());
         });
     }
 
@@ -112,47 +113,48 @@ public final class PostgresStoreBuilder<K> {
      * @throws StoreException if the database fails
      */
     public PostgresStore<K> open(Drainable<K, Summary> aggregator) {
-        Snapshot<K, Summary> sample = sampleOf(aggregator);
-        return database.write(connection -> {
-            if (create) {
-                Schema.lockCreation(connection);
-            }
-            Schema schema = Schema.find(connection, schemaName, name);
-            boolean isNew = create && !schema.has(connection, name);
-            TotalsTable<K> wanted = TotalsTable.describe(
-                    connection,
-                    isNew ? Bookkeeping.forNewTable(connection, schema, name) : Bookkeeping.shared(schema, name),
-                    keys,
-                    sample);
-            schema.require(connection, name, create, wanted.ddl());
-            TotalsTable<K> table = wanted.check(connection);
-            Bookkeeping bookkeeping = table.bookkeeping();
-            bookkeeping.require(
-                    connection, Ledger.TABLE, create, bookkeeping.ledger().ddl());
-            bookkeeping.require(
-                    connection, Positions.TABLE, create, bookkeeping.positions().ddl());
-            if (setsAside) {
-                bookkeeping.require(
-                        connection, Rejects.TABLE, create, bookkeeping.rejects().ddl());
-            }
-            if (isNew) {
-                bookkeeping.positions().clear(connection);
-            }
-            return new PostgresStore<>(
-                    database,
-                    table,
-                    new Delivery<>(database, table, setsAside, new PartitionWait(partitionWait)),
-                    new Progress(table, refusesRowsWithoutPositions));
-        });
+        return new PostgresStore<>(open(summariesOf(aggregator)));
     }
 
-    private static <K> Snapshot<K, Summary> sampleOf(Drainable<K, Summary> aggregator) {
-        Snapshot<K, Summary> sample =
-                aggregator instanceof AnyAggregator<K, Summary> ours ? ours.emptySnapshot() : aggregator.snapshot();
+    /**
+     * As {@link #open}, for any aggregator with a stored form. A table of measures may have more than the aggregator, and their columns
+     * are left alone. A custom state, or a summary with exact quantiles, is kept as bytes.
+     *
+     * @throws IllegalArgumentException if the table was made for other settings, has a measure of the same name and another kind, or
+     *     lacks one and {@link #createTable} is not set; or if an aggregate has no codec
+     * @throws IllegalStateException as {@link #open} does
+     * @throws StoreException if the database fails
+     */
+    public <V> PostgresTable<K, V> openFor(Drainable<K, V> aggregator) {
+        return open(TableSpec.of(name, keys, aggregator));
+    }
+
+    private <V> PostgresTable<K, V> open(TableSpec<K, V> spec) {
+        // Copies, as this builder may change before a lazy store opens.
+        TableOpener<K, V> opener = new TableOpener<>(database, spec, schemaName, create, setsAside);
+        PartitionWait partitions = new PartitionWait(partitionWait);
+        boolean needsPositions = refusesRowsWithoutPositions;
+        PostgresTable<K, V> store = new PostgresTable<>(database, spec, () -> {
+            TotalsTable<K, V> table = opener.open();
+            return new PostgresTable.Opened<>(
+                    table,
+                    new TotalsReader<>(table),
+                    new Delivery<>(database, table, opener.needsRejects(), partitions),
+                    new Progress(table, needsPositions));
+        });
+        if (!isLazy) {
+            Object unused = store.opened();
+        }
+        return store;
+    }
+
+    private TableSpec<K, Summary> summariesOf(Drainable<K, Summary> aggregator) {
+        Snapshot<K, Summary> sample = TableSpec.emptySnapshotOf(aggregator);
         if (sample.overflow().statistics().hasExactQuantiles()) {
             throw new IllegalArgumentException(
-                    "a table cannot keep exactQuantiles, as its rows would grow with every event; use quantiles()");
+                    "a table cannot keep exactQuantiles in columns, as its rows would grow with every event; use quantiles(), or openFor");
         }
-        return sample;
+        return new TableSpec<>(
+                name, keys, ResultParts.of(PostgresStore.asSummaries(sample)), SummaryParts.timeBuckets(sample));
     }
 }

@@ -18,7 +18,7 @@ final class Progress {
     private final boolean refusesRowsWithoutPositions;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    Progress(TotalsTable<?> table, boolean refusesRowsWithoutPositions) {
+    Progress(TotalsTable<?, ?> table, boolean refusesRowsWithoutPositions) {
         this.table = table.qualified();
         this.positions = table.bookkeeping().positions();
         this.refusesRowsWithoutPositions = refusesRowsWithoutPositions;

@@ -13,10 +13,16 @@ public enum Rank {
     /** The largest of them. */
     MAX;
 
+    static void requireCount(int n) {
+        if (n < 0) {
+            throw new IllegalArgumentException("n must be at least 0, but was " + n);
+        }
+    }
+
     String ofRow() {
         return switch (this) {
             case COUNT -> "count";
-            case SUM -> "sum";
+            case SUM -> "stored.sum";
             case MEAN -> "sum / count";
             case MIN -> "min";
             case MAX -> "max";

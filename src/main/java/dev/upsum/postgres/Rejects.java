@@ -40,6 +40,17 @@ record Rejects(String table, String target) {
 
     void add(Connection connection, String batchId, @Nullable Object key, @Nullable Object value, String reason)
             throws SQLException {
+        add(connection, batchId, key, value, value instanceof Summary summary ? summary.toBytes() : null, reason);
+    }
+
+    void add(
+            Connection connection,
+            String batchId,
+            @Nullable Object key,
+            @Nullable Object value,
+            byte @Nullable [] bytes,
+            String reason)
+            throws SQLException {
         Sql.update(
                 connection,
                 "INSERT INTO " + table + " (target, batch_id, key, value, summary, reason) VALUES (?, ?, ?, ?, ?, ?)",
@@ -48,7 +59,7 @@ record Rejects(String table, String target) {
                         batchId,
                         key == null ? null : Sql.escape(key.toString(), ""),
                         Sql.escape(String.valueOf(value), ""),
-                        value instanceof Summary summary ? summary.toBytes() : null,
+                        bytes,
                         Sql.escape(reason, "")));
     }
 }

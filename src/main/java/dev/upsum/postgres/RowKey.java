@@ -2,6 +2,8 @@ package dev.upsum.postgres;
 
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,16 @@ final class RowKey implements Comparable<RowKey> {
         return values[column];
     }
 
+    List<Boolean> nulls() {
+        return Arrays.stream(values).map(Objects::isNull).toList();
+    }
+
+    RowKey with(int column, Object value) {
+        @Nullable Object[] changed = values.clone();
+        changed[column] = value;
+        return new RowKey(changed);
+    }
+
     /** Orders as the keys do, with ties. Sorting by this first spares most comparisons three cache misses each. */
     long prefix() {
         return values[0] instanceof Number number ? number.longValue() : Long.MAX_VALUE;
@@ -33,5 +45,15 @@ final class RowKey implements Comparable<RowKey> {
     @Override
     public int compareTo(RowKey other) {
         return Arrays.compare(values, other.values, BY_VALUE);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RowKey that && Arrays.equals(values, that.values);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(values);
     }
 }

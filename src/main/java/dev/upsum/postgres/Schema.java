@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The schema that holds a table and its bookkeeping. Found once, so that no later statement needs the search path. */
 record Schema(String name) {
+    /** Only for statements that are written with no database to ask. */
+    static final Schema ON_THE_PATH = new Schema("");
+
     private static final int OLDEST_SERVER = 15;
     private static final long CREATION_LOCK = 0x757073756dL; // "upsum"
 
@@ -56,7 +59,7 @@ record Schema(String name) {
     }
 
     String qualify(String table) {
-        return Sql.quote(name) + "." + Sql.quote(table);
+        return equals(ON_THE_PATH) ? Sql.quote(table) : Sql.quote(name) + "." + Sql.quote(table);
     }
 
     boolean has(Connection connection, String table) throws SQLException {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Quoting, the limits of PostgreSQL's text, and running one statement. */
 final class Sql {
     /** PostgreSQL cuts longer names silently, which could make two of them one. */
-    private static final int LONGEST_NAME_BYTES = 63;
+    static final int LONGEST_NAME_BYTES = 63;
 
     static final int FETCH_ROWS = 2_000;
 
@@ -60,7 +60,7 @@ final class Sql {
         return true;
     }
 
-    private static boolean isStorable(int codePoint) {
+    static boolean isStorable(int codePoint) {
         return codePoint != 0 && (codePoint < Character.MIN_SURROGATE || codePoint > Character.MAX_SURROGATE);
     }
 

@@ -8,14 +8,18 @@ import dev.upsum.Summary;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The time ranges of a store whose keys are {@link Bucket}s, selected and merged in the database. Thread-safe.
+ * The time ranges of a store whose keys are {@link Bucket}s, selected and merged in the database. Unlike a {@link
+ * dev.upsum.store.Selection} it takes any edge, and can rank. Thread-safe.
  *
  * <p>Ranges are half-open, and a bucket is in a range when its start is. No range holds the overflow, or a bucket outside
  * the years 1 to 9999. A range that ends before it starts throws {@link IllegalArgumentException}, and a failure of the
@@ -24,9 +28,9 @@ import java.util.TreeMap;
  * @param <K> the type of the keys, without their buckets
  */
 public final class StoredSeries<K> {
-    private final PostgresStore<Bucket<K>> store;
+    private final PostgresTable<Bucket<K>, Summary> store;
 
-    private StoredSeries(PostgresStore<Bucket<K>> store) {
+    private StoredSeries(PostgresTable<Bucket<K>, Summary> store) {
         this.store = store;
     }
 
@@ -36,37 +40,37 @@ public final class StoredSeries<K> {
      * @throws IllegalArgumentException if its codec is not from {@code KeyCodec.bucketed}
      */
     public static <K> StoredSeries<K> of(PostgresStore<Bucket<K>> store) {
-        if (!store.table.keys().isBucketed()) {
+        if (!store.table.spec().keys().isBucketed()) {
             throw new IllegalArgumentException(store + " has no bucket column; open it with KeyCodec.bucketed(keys)");
         }
-        return new StoredSeries<>(store);
+        return new StoredSeries<>(store.table);
     }
 
     /** One key's events in the range. An absent key has {@code count() == 0}. */
     public Summary get(K key, Instant from, Instant to) {
-        List<Object> parameters = new ArrayList<>();
-        String condition = ofKey(key, parameters) + " AND " + inRange(from, to, parameters);
-        List<Map.Entry<K, Summary>> found = merged(condition, parameters, Rank.COUNT, 1);
-        return found.isEmpty() ? empty() : found.get(0).getValue();
+        Filter filter = ofKey(key).and(inRange(from, to));
+        return merged(filter, null).getOrDefault(key, empty());
     }
 
     /** One key's stored buckets in the range, by their start. Empty buckets are left out. */
     public NavigableMap<Instant, Summary> series(K key, Instant from, Instant to) {
-        List<Object> parameters = new ArrayList<>();
-        String condition = ofKey(key, parameters) + " AND " + inRange(from, to, parameters);
-        NavigableMap<Instant, Summary> series = new TreeMap<>();
-        store.database
-                .read(connection -> store.reader.rows(connection, condition, parameters))
-                .forEach(row -> series.put(row.getKey().start(), row.getValue()));
-        return Collections.unmodifiableNavigableMap(series);
+        Filter filter = ofKey(key).and(inRange(from, to));
+        TotalsTable<Bucket<K>, Summary> table = store.table();
+        return store.database.read(connection -> {
+            NavigableMap<Instant, Summary> series = new TreeMap<>();
+            store.reader()
+                    .forEach(
+                            connection,
+                            filter,
+                            "",
+                            (row, state) -> series.put(table.toKey(row).start(), state.result()));
+            return Collections.unmodifiableNavigableMap(series);
+        });
     }
 
     /** Every key's events in the range. */
     public Snapshot<K, Summary> snapshot(Instant from, Instant to) {
-        Map<K, Summary> summaries = new HashMap<>();
-        top(Integer.MAX_VALUE, Rank.COUNT, from, to)
-                .forEach(row -> summaries.merge(row.getKey(), row.getValue(), Summary::combine));
-        return Snapshot.of(summaries, empty());
+        return Snapshot.of(merged(inRange(from, to), null), empty());
     }
 
     /**
@@ -75,8 +79,22 @@ public final class StoredSeries<K> {
      * @throws IllegalArgumentException if {@code n} is negative
      */
     public List<Map.Entry<K, Summary>> top(int n, Rank by, Instant from, Instant to) {
-        List<Object> parameters = new ArrayList<>();
-        return merged(inRange(from, to, parameters), parameters, by, TotalsReader.requireTopCount(n));
+        Filter filter = inRange(from, to);
+        Rank.requireCount(n);
+        KeyColumns<Bucket<K>> keys = store.table().keys();
+        // A key's text form stands in for its columns, since a join on those would drop the NULLs.
+        String series = keys.columns().stream()
+                .filter(column -> !column.name().equals("bucket"))
+                .map(Column::quoted)
+                .collect(Collectors.joining(", ", "ROW(", ")::text COLLATE \"C\""));
+        String ranked =
+                """
+                %1$s JOIN (
+                    SELECT %2$s AS "its series", row_number() OVER (ORDER BY %3$s DESC, %2$s) AS %4$s
+                    FROM %1$s WHERE %5$s GROUP BY 1 ORDER BY 2 LIMIT %6$s) AS "its ranking" ON %2$s = "its series\"""".formatted(store.table().qualified(), series, by.ofGroup(), GroupQuery.PLACE, filter.sql(), n);
+        return merged(filter, new Filter(ranked, filter.parameters())).entrySet().stream()
+                .map(row -> Map.entry(row.getKey(), row.getValue()))
+                .toList();
     }
 
     /**
@@ -84,40 +102,54 @@ public final class StoredSeries<K> {
      * that moment are left for the next call, so that the two cannot deadlock.
      */
     public long deleteBefore(Instant time) {
+        String table = store.table().qualified();
         String sql = """
                 DELETE FROM %1$s WHERE (tableoid, ctid) IN (
-                    SELECT tableoid, ctid FROM %1$s WHERE bucket < ?::timestamptz FOR UPDATE SKIP LOCKED)""".formatted(store.table.qualified());
+                    SELECT tableoid, ctid FROM %1$s WHERE bucket < ?::timestamptz FOR UPDATE SKIP LOCKED)""".formatted(table);
         List<String> limit = List.of(FieldType.timestampAtOrAfter(time));
         return store.database.write(
-                Grants.NONE.and(store.table.qualified(), List.of("SELECT", "UPDATE", "DELETE")),
+                Grants.NONE.and(table, List.of("SELECT", "UPDATE", "DELETE")),
                 connection -> Sql.update(connection, sql, limit));
     }
 
-    private List<Map.Entry<K, Summary>> merged(String condition, List<Object> parameters, Rank by, int limit) {
-        return store
-                .database
-                .read(connection -> store.reader.mergedOverBuckets(connection, condition, parameters, by, limit))
-                .stream()
-                .map(row -> Map.entry(row.getKey().key(), row.getValue()))
-                .toList();
+    /** Each key's buckets as one, in the order of the ranking if there is one. */
+    private Map<K, Summary> merged(Filter filter, @Nullable Filter ranked) {
+        record Placed<K>(long place, K key, Summary summary) {}
+        TotalsTable<Bucket<K>, Summary> table = store.table();
+        List<Integer> fields = table.keys().allFields();
+        int bucket = fields.size() - 1;
+        GroupQuery<Summary> query = new GroupQuery<>(table, fields.subList(0, bucket));
+        List<Placed<K>> found = store.database.read(connection -> {
+            List<Placed<K>> groups = new ArrayList<>();
+            GroupQuery.Groups<Summary> add = (row, place, state) -> groups.add(new Placed<>(
+                    place, table.toKey(row.with(bucket, Instant.EPOCH)).key(), state.result()));
+            if (ranked == null) {
+                query.run(connection, filter, add);
+            } else {
+                query.runRanked(connection, ranked, filter, add);
+            }
+            return groups;
+        });
+        found.sort(Comparator.comparingLong(Placed::place));
+        Map<K, Summary> byKey = new LinkedHashMap<>();
+        found.forEach(group -> byKey.merge(group.key, group.summary, Summary::combine));
+        return byKey;
     }
 
-    private String ofKey(K key, List<Object> parameters) {
-        KeyColumns<Bucket<K>> keys = store.table.keys();
-        return keys.matching(keys.toRow(new Bucket<>(requireNonNull(key, "key"), Instant.EPOCH)), true, parameters);
+    private Filter ofKey(K key) {
+        KeyColumns<Bucket<K>> keys = store.spec().keys();
+        return Filter.ofKey(keys, keys.toRow(new Bucket<>(requireNonNull(key, "key"), Instant.EPOCH)), true);
     }
 
-    private static String inRange(Instant from, Instant to, List<Object> parameters) {
+    private static Filter inRange(Instant from, Instant to) {
         if (to.isBefore(from)) {
             throw new IllegalArgumentException(
                     "the range ends at " + to + ", before its start " + from + "; swap them");
         }
-        parameters.add(FieldType.timestampAtOrAfter(from));
-        parameters.add(FieldType.timestampAtOrAfter(to));
-        return "bucket >= ?::timestamptz AND bucket < ?::timestamptz";
+        return Filter.ofRange(from, to);
     }
 
     private Summary empty() {
-        return store.table.stats().statistics().empty();
+        return store.spec().parts().empty().result();
     }
 }

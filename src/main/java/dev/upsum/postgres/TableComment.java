@@ -14,12 +14,12 @@ import java.util.regex.Pattern;
  * The first line of a store's table comment: what the column types alone do not tell. It follows the table through dumps
  * and renames.
  *
- * @param settings the key columns and the statistics
+ * @param settings the key columns, and the statistics or the kind of result
  * @param suffix see {@link Bookkeeping}
  */
 record TableComment(int format, String settings, String suffix, Optional<String> buckets) {
     private static final Pattern LINE =
-            Pattern.compile("upsum format ([12]); (.*?)(?:; bookkeeping (_[0-9a-f]{8}))?(?:; buckets (.*))?");
+            Pattern.compile("upsum format ([123]); (.*?)(?:; bookkeeping (_[0-9a-f]{8}))?(?:; buckets (.*))?");
 
     /** Empty if the table or its comment is absent. */
     static String read(Connection connection, Schema schema, String table) throws SQLException {

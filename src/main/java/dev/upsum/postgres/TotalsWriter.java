@@ -1,113 +1,94 @@
 package dev.upsum.postgres;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.upsum.ResultParts;
+import dev.upsum.ResultState;
 import dev.upsum.Snapshot;
-import dev.upsum.Statistics;
-import dev.upsum.Summary;
-import dev.upsum.SummaryParts;
-import dev.upsum.TimeBuckets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** Adds snapshots to a table: each statement upserts thousands of rows, sent as one array per column. */
-final class TotalsWriter<K> {
+/** Adds one snapshot to a table: each statement upserts thousands of rows, sent as one array per column. It names no other columns. */
+final class TotalsWriter<K, V> {
     private static final int CHUNK_ROWS = 10_000;
     private static final int CHUNK_BYTES = 8 << 20;
 
     /** What one row gains. */
-    record Delta(long prefix, RowKey key, Summary summary) implements Comparable<Delta> {
-        Delta(RowKey key, Summary summary) {
-            this(key.prefix(), key, summary);
+    record Delta<V>(long prefix, RowKey key, ResultState<V> state) implements Comparable<Delta<V>> {
+        Delta(RowKey key, ResultState<V> state) {
+            this(key.prefix(), key, state);
         }
 
         @Override
-        public int compareTo(Delta other) {
+        public int compareTo(Delta<V> other) {
             return prefix != other.prefix ? Long.compare(prefix, other.prefix) : key.compareTo(other.key);
         }
     }
 
-    private final TotalsTable<K> table;
-    private final List<Column> columns;
-    private final Optional<TimeBuckets> buckets;
-    private final int chunkRows;
-    private final String upsert;
+    final ResultParts<V> parts;
+    private final TotalsTable<K, V> table;
+    private final ValueColumns<V> values;
+    private final List<Column> columns = new ArrayList<>();
+    private final String insert;
+    private final String onConflict;
 
-    TotalsWriter(TotalsTable<K> table) {
+    /** The parts are those of the snapshot, whose settings the caller has checked. */
+    TotalsWriter(TotalsTable<K, V> table, ResultParts<V> parts) {
         this.table = table;
-        this.columns = table.columns();
-        this.buckets = table.buckets();
-        this.chunkRows = table.stats().mergesHllInJava() ? table.stats().rowsAtOnce(CHUNK_ROWS) : CHUNK_ROWS;
-        this.upsert = "INSERT INTO %s AS stored (%s) SELECT %s ON CONFLICT (%s) DO UPDATE SET %s"
+        this.parts = parts;
+        this.values = table.values().only(parts);
+        columns.addAll(table.keys().columns());
+        columns.addAll(values.columns());
+        this.insert = "INSERT INTO %s AS stored (%s) SELECT "
                 .formatted(
-                        table.qualified(),
-                        columns.stream().map(Column::quoted).collect(joining(", ")),
-                        columns.stream()
-                                .map(column -> column.wire().unnestAs(column.type()))
-                                .collect(joining(", ")),
+                        table.qualified(), columns.stream().map(Column::quoted).collect(joining(", ")));
+        this.onConflict = " ON CONFLICT (%s) DO UPDATE SET %s"
+                .formatted(
                         table.keys().indexed(),
-                        table.stats().merge());
-    }
-
-    void requireSettingsOf(Snapshot<K, Summary> snapshot) {
-        requireStatistics(snapshot.overflow().statistics());
-        try {
-            buckets.ifPresent(own -> SummaryParts.requireTimeBuckets(snapshot, own));
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    "the table " + table.qualified() + " has other time buckets: " + e.getMessage(), e);
-        }
+                        values.each().stream()
+                                .map(PartSql::merge)
+                                .filter(set -> !set.isEmpty())
+                                .collect(joining(", ")));
     }
 
     /** The rows in locking order. Needs no connection, so no lock is held while it sorts. */
-    List<Delta> prepare(Snapshot<K, Summary> snapshot) {
-        Summary overflow = snapshot.overflow();
-        requireSettingsOf(snapshot);
-        List<Delta> deltas = new ArrayList<>(snapshot.size() + 1);
-        snapshot.asMap().forEach((key, summary) -> {
-            if (summary.count() > 0) {
-                deltas.add(new Delta(table.keys().toRow(key), summary));
-            }
-        });
-        if (overflow.count() > 0) {
-            deltas.add(new Delta(table.keys().overflow(), overflow));
+    List<Delta<V>> prepare(Snapshot<K, V> snapshot) {
+        List<Delta<V>> deltas = new ArrayList<>(snapshot.size() + 1);
+        snapshot.states()
+                .forEach((key, state) -> deltas.add(new Delta<>(table.keys().toRow(key), state)));
+        if (snapshot.hasOverflow()) {
+            deltas.add(new Delta<>(table.keys().overflow(), snapshot.overflowState()));
         }
         deltas.sort(null);
         return deltas;
     }
 
-    private void requireStatistics(Statistics given) {
-        if (!given.equals(table.stats().statistics())) {
-            throw new IllegalArgumentException(
-                    "the table " + table.qualified() + " keeps " + table.stats().statistics()
-                            + ", but the snapshot has " + given + "; write it to a table with its own settings");
-        }
-    }
-
-    void write(Connection connection, List<Delta> deltas) throws SQLException {
+    void write(Connection connection, List<Delta<V>> deltas) throws SQLException {
         int keyColumns = table.keys().columns().size();
+        BytesMerger inJava = new BytesMerger(table, values);
         List<@Nullable Object> cells = new ArrayList<>();
         int from = 0;
         long bytes = 0;
         for (int i = 0; i < deltas.size(); i++) {
+            Delta<V> delta = deltas.get(i);
+            List<@Nullable Object> split = parts.split(delta.state());
             int rowStart = cells.size();
             for (int column = 0; column < keyColumns; column++) {
-                cells.add(deltas.get(i).key().get(column));
+                cells.add(delta.key().get(column));
             }
-            table.stats().addValues(deltas.get(i).summary(), cells);
+            for (int part = 0; part < split.size(); part++) {
+                values.each().get(part).addCells(split.get(part), cells);
+            }
+            bytes += inJava.add(delta.key(), split);
             for (int cell = rowStart; cell < cells.size(); cell++) {
                 bytes += sizeOf(cells.get(cell));
             }
-            if (i + 1 == deltas.size() || i + 1 - from == chunkRows || bytes >= CHUNK_BYTES) {
-                upsert(connection, deltas.subList(from, i + 1), cells);
+            if (i + 1 == deltas.size() || i + 1 - from == CHUNK_ROWS || bytes >= CHUNK_BYTES) {
+                upsert(connection, cells, inJava);
                 cells.clear();
                 from = i + 1;
                 bytes = 0;
@@ -119,61 +100,22 @@ final class TotalsWriter<K> {
         return cell instanceof String text ? text.length() : cell instanceof byte[] bytes ? bytes.length : Long.BYTES;
     }
 
-    private void upsert(Connection connection, List<Delta> chunk, List<@Nullable Object> cells) throws SQLException {
+    private void upsert(Connection connection, List<@Nullable Object> cells, BytesMerger inJava) throws SQLException {
+        StringJoiner sql = new StringJoiner(", ", insert, onConflict);
         List<Object> arrays = new ArrayList<>();
         for (int column = 0; column < columns.size(); column++) {
-            List<@Nullable Object> values = new ArrayList<>(chunk.size());
+            List<@Nullable Object> own = new ArrayList<>(cells.size() / columns.size());
             for (int cell = column; cell < cells.size(); cell += columns.size()) {
-                values.add(cells.get(cell));
+                own.add(cells.get(cell));
             }
-            arrays.add(columns.get(column).wire().array(connection, values));
+            Wire wire = columns.get(column).wire().suiting(own);
+            sql.add(wire.unnestAs(columns.get(column).type()));
+            arrays.add(wire.array(connection, own));
         }
-        if (table.stats().mergesHllInJava()) {
-            upsertThenUniteHlls(connection, chunk, arrays);
+        if (inJava.isEmpty()) {
+            Sql.update(connection, sql.toString(), arrays);
         } else {
-            Sql.update(connection, upsert, arrays);
-        }
-    }
-
-    /** The upsert leaves the stored sketches as they are, but locks their rows: nobody can come between read and write. */
-    private void upsertThenUniteHlls(Connection connection, List<Delta> chunk, List<Object> arrays)
-            throws SQLException {
-        @SuppressWarnings("ArrayRecordComponent") // never compared
-        record Locked(RowKey key, long partition, String place, byte[] hll) {}
-        Map<RowKey, Summary> added = new TreeMap<>();
-        chunk.forEach(delta -> added.put(delta.key(), delta.summary()));
-        int keyColumns = table.keys().columns().size();
-        List<Locked> rows = Sql.query(
-                connection,
-                upsert + " RETURNING " + table.keys().names() + ", tableoid::bigint, ctid::text, hll",
-                arrays,
-                row -> new Locked(
-                        table.keys().read(row),
-                        row.getLong(keyColumns + 1),
-                        row.getString(keyColumns + 2),
-                        row.getBytes(keyColumns + 3)));
-
-        List<@Nullable Object> partitions = new ArrayList<>();
-        List<@Nullable Object> places = new ArrayList<>();
-        List<@Nullable Object> unions = new ArrayList<>();
-        for (Locked row : rows) {
-            byte[] union = SummaryParts.hllUnion(requireNonNull(added.get(row.key())), row.hll());
-            if (!Arrays.equals(union, row.hll())) {
-                partitions.add(row.partition());
-                places.add(row.place());
-                unions.add(union);
-            }
-        }
-        if (!unions.isEmpty()) {
-            Sql.update(
-                    connection,
-                    "UPDATE " + table.qualified() + " AS stored SET hll = united.hll"
-                            + " FROM unnest(?::int8[], ?::text[], ?::bytea[]) AS united (partition, place, hll)"
-                            + " WHERE stored.ctid = united.place::tid AND stored.tableoid = united.partition::oid",
-                    List.of(
-                            Wire.LONG.array(connection, partitions),
-                            Wire.TEXT.array(connection, places),
-                            Wire.BYTES.array(connection, unions)));
+            inJava.upsertThenMerge(connection, sql.toString(), arrays);
         }
     }
 }

@@ -12,7 +12,9 @@ enum Wire {
     INT("int4"),
     DOUBLE("float8"),
     TEXT("text"),
-    BYTES("bytea");
+    BYTES("bytea"),
+    /** Any number. See {@link #suiting}. */
+    DECIMAL("text");
 
     private final String element;
 
@@ -20,18 +22,23 @@ enum Wire {
         this.element = element;
     }
 
+    /** Whole numbers spare both sides their text. */
+    Wire suiting(List<? extends @Nullable Object> values) {
+        return this == DECIMAL && values.stream().allMatch(Long.class::isInstance) ? LONG : this;
+    }
+
     /** A select-list item that turns an array parameter back into a column. */
     String unnestAs(String sqlType) {
         return "unnest(?::" + element + "[])::" + sqlType;
     }
 
-    Array array(Connection connection, List<@Nullable Object> values) throws SQLException {
+    Array array(Connection connection, List<? extends @Nullable Object> values) throws SQLException {
         Object[] elements = switch (this) {
             case LONG -> values.toArray(new Long[0]);
             case INT -> values.toArray(new Integer[0]);
             case DOUBLE -> values.toArray(new Double[0]);
             case BYTES -> values.toArray(new byte[0][]);
-            case TEXT ->
+            case TEXT, DECIMAL ->
                 values.stream()
                         .map(value -> value == null ? null : value.toString())
                         .toArray(String[]::new);

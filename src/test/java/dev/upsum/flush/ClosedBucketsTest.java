@@ -241,23 +241,4 @@ class ClosedBucketsTest {
 
         assertThat(sent).containsExactly("0=1");
     }
-
-    @Test
-    void aKeyWithNothingUndrainedIsReadOnceWhateverIsDeliveredMeanwhile() {
-        TimeSeriesAggregator<String> minutes = build(Aggregator.builder());
-        AtomicLong reads = new AtomicLong();
-        try (Flusher<Bucket<String>, Summary> flusher =
-                flusher(minutes).every(NEVER).start()) {
-            long undelivered = flusher.withUndelivered(new Bucket<>("a", Instant.EPOCH), parts -> {
-                assertThat(reads.incrementAndGet()).isEqualTo(1);
-                for (String key : List.of("b", "a")) {
-                    minutes.offer(key, 1);
-                    flusher.flush();
-                }
-                return parts.values().stream().mapToLong(Summary::count).sum();
-            });
-
-            assertThat(undelivered).isZero();
-        }
-    }
 }

@@ -9,6 +9,7 @@ import dev.upsum.Aggregator;
 import dev.upsum.KeyCodec;
 import dev.upsum.LongAggregator;
 import dev.upsum.Summary;
+import dev.upsum.Together;
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.FlushException;
 import dev.upsum.flush.Flusher;

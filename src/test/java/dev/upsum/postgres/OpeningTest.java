@@ -11,6 +11,7 @@ import dev.upsum.Distinct;
 import dev.upsum.KeyCodec;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
+import dev.upsum.Together;
 import dev.upsum.flush.Batch;
 import java.time.Duration;
 import java.time.Instant;

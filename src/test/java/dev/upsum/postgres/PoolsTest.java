@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.upsum.Summary;
+import dev.upsum.Together;
 import dev.upsum.fixtures.ThrowawayPostgres;
 import dev.upsum.flush.Batch;
 import java.nio.file.Path;

@@ -8,6 +8,7 @@ import dev.upsum.Aggregator;
 import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
+import dev.upsum.Together;
 import java.sql.Connection;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -9,6 +9,7 @@ import dev.upsum.AggregatorBuilder;
 import dev.upsum.Distinct;
 import dev.upsum.KeyCodec;
 import dev.upsum.Summary;
+import dev.upsum.Together;
 import dev.upsum.flush.Batch;
 import java.time.Instant;
 import java.util.Map;

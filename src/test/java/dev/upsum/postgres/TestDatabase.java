@@ -2,6 +2,7 @@ package dev.upsum.postgres;
 
 import static dev.upsum.Prerequisites.require;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.upsum.fixtures.ThrowawayPostgres;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -68,6 +69,14 @@ public final class TestDatabase {
     /** The same schema, with more of the driver's settings, which win over earlier ones. */
     TestDatabase with(String settings) {
         return new TestDatabase(url + "&" + settings);
+    }
+
+    /** For a test that makes many calls, as each new connection takes milliseconds. */
+    HikariDataSource pool() {
+        HikariDataSource pool = new HikariDataSource();
+        pool.setDataSource(dataSource);
+        pool.setMinimumIdle(0);
+        return pool;
     }
 
     String schema() {

@@ -1,6 +1,8 @@
 package dev.upsum.internal.aggregates;
 
 import dev.upsum.Aggregate;
+import dev.upsum.StateCodec;
+import dev.upsum.internal.parts.StateBytes;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 
@@ -22,6 +24,16 @@ public final class CustomType<T, S, R> extends StateType<R> {
     @Override
     public R finish(Row state) {
         return aggregate.finish(rows.stateOf(state));
+    }
+
+    /** Of an aggregate that has a codec. */
+    public StateBytes asBytes() {
+        StateCodec<S> codec = aggregate.codec().orElseThrow();
+        return new StateBytes(
+                "of(" + codec.name() + ")",
+                rows,
+                (row, out) -> rows.write(row, codec, out),
+                in -> rows.read(codec, in));
     }
 
     /** Most aggregates have no settings and no {@code equals}; two instances of such a class are one aggregate. */

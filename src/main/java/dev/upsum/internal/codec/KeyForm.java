@@ -20,7 +20,7 @@ public interface KeyForm {
     /** Receives the columns of a key, in order. */
     @FunctionalInterface
     interface ColumnVisitor {
-        void visit(String name, KeyColumn.Type type, boolean nullable, boolean bucket);
+        void visit(String name, KeyColumn.Type type, boolean nullable, boolean bucket, @Nullable Class<?> enumType);
     }
 
     /** The shape in the stored form's words. It names no class, so that classes can move and be renamed. */
@@ -93,7 +93,7 @@ public interface KeyForm {
 
         @Override
         public void visitColumns(String path, boolean nullable, ColumnVisitor columns) {
-            columns.visit(path.isEmpty() ? "key" : path, type, nullable, false);
+            columns.visit(path.isEmpty() ? "key" : path, type, nullable, false, null);
         }
 
         @Override
@@ -126,7 +126,7 @@ public interface KeyForm {
 
         @Override
         public void visitColumns(String path, boolean nullable, ColumnVisitor columns) {
-            Plain.STRING.visitColumns(path, nullable, columns);
+            columns.visit(path, KeyColumn.Type.STRING, nullable, false, type);
         }
 
         @Override
@@ -180,7 +180,7 @@ public interface KeyForm {
         @Override
         public void visitColumns(String path, boolean nullable, ColumnVisitor columns) {
             key.visitColumns(path, nullable, columns);
-            columns.visit("bucket", KeyColumn.Type.INSTANT, nullable, true);
+            columns.visit("bucket", KeyColumn.Type.INSTANT, nullable, true, null);
         }
 
         @Override

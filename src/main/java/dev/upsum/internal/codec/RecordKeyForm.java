@@ -123,7 +123,7 @@ public record RecordKeyForm(Constructor<?> constructor, List<Field> fields, bool
     public void visitColumns(String path, boolean nullable, ColumnVisitor columns) {
         if (nested) {
             // Tells a null record from one whose fields are all null.
-            columns.visit(path, KeyColumn.Type.BOOLEAN, false, false);
+            columns.visit(path, KeyColumn.Type.BOOLEAN, false, false, null);
         }
         for (Field field : fields) {
             field.form.visitColumns(nested ? path + "." + field.name : field.name, nullable || field.nullable, columns);

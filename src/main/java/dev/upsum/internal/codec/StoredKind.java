@@ -8,7 +8,8 @@ public enum StoredKind {
     SUMMARY(1, "one summary", "Summary.fromBytes"),
     SUMMARY_SNAPSHOT(2, "a snapshot of summaries", "SnapshotCodec.of(keys)"),
     CUSTOM_SNAPSHOT(3, "a snapshot of a custom aggregate", "SnapshotCodec.of(keys, aggregate)"),
-    MEASURES_SNAPSHOT(4, "a snapshot of measures", "SnapshotCodec.of(keys, Aggregates.allOf(...))");
+    MEASURES_SNAPSHOT(4, "a snapshot of measures", "SnapshotCodec.of(keys, Aggregates.allOf(...))"),
+    STATE(5, "the state in a part of a result", "ResultParts.join");
 
     private final int code;
     private final String content;

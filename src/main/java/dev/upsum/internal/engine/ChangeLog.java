@@ -1,9 +1,12 @@
 package dev.upsum.internal.engine;
 
+import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.SpelledEvent;
+import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +62,11 @@ public interface ChangeLog {
 
     /** The step returns whether it removed anything. */
     void remove(long word, @Nullable Object key, BooleanSupplier removal);
+
+    /**
+     * The step removes these keys from the tables. The keys that pass the test leave the undelivered batches with it, and then the files.
+     */
+    <K> void discard(KeyType<K> keyType, List<K> keys, Predicate<? super K> test, Runnable removal);
 
     /**
      * The cut fills {@code taken}, from the buckets that end by a time or from {@link Drainer#ALL}, and the marks hold after it. What a

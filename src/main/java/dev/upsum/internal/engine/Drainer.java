@@ -122,13 +122,17 @@ public final class Drainer {
         return Math.max(0, keys);
     }
 
+    void requireRightTo(String call, String remedy) {
+        if (retention.isLeased() && !isCalledByLease() && !anyThreadMayDrain) {
+            throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
+                    + " miss what this " + call + " took; " + remedy + ", or close the flusher first");
+        }
+    }
+
     /** {@code wrap} runs before the cut, and must not read the rows. */
     @SuppressWarnings("unchecked") // The journal's batches have the aggregator's keys.
     synchronized <K, S> S drain(KeyType<K> keyType, long endingBy, Function<SnapshotRows<K>, S> wrap) {
-        if (retention.isLeased() && !isCalledByLease() && !anyThreadMayDrain) {
-            throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
-                    + " miss what this drain took; call flush() or snapshot(), or close the flusher first");
-        }
+        requireRightTo("drain", "call flush() or snapshot()");
         ChangeLog log = store.log;
         SnapshotRows<?> waiting = log != null && retention.isLeased() ? log.takeWaiting() : null;
         if (waiting != null) {

@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,10 +84,25 @@ public final class Engine<K, V> {
     }
 
     public V read(long word, @Nullable Object key, long millis, boolean withRetained) {
+        Row state = copyOf(word, key, millis, withRetained);
+        return state == null ? type.empty() : type.finish(state);
+    }
+
+    /** What the next drain would take of a key. */
+    public Row undrained(K key) {
+        Row state = copyOf(keyType.word(key), keyType.object(key), millisOf(key), false);
+        return state == null ? type.format.newRow() : state;
+    }
+
+    private @Nullable Row copyOf(long word, @Nullable Object key, long millis, boolean withRetained) {
         boolean hasSubRows = reader.settle();
         Table table = tableAt(millis);
-        Row state = table == null ? null : reader.read(table, word, key, withRetained, hasSubRows);
-        return state == null ? type.empty() : type.finish(state);
+        return table == null ? null : reader.read(table, word, key, withRetained, hasSubRows);
+    }
+
+    /** Takes the keys that pass a test, from the tables and from a journal. */
+    public void discard(Predicate<? super K> test) {
+        new Discarder<>(this).discard(test);
     }
 
     /** Takes a key from every bucket. */

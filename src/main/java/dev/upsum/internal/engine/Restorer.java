@@ -7,6 +7,7 @@ import dev.upsum.internal.table.SpelledEvent;
 import dev.upsum.internal.table.Table;
 import dev.upsum.internal.table.TableSettings;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -92,7 +93,7 @@ public final class Restorer {
                     "this aggregator has a Flusher or another DrainLease, which would keep no batch in"
                             + " the journal; open the journal first");
         }
-        if (!store.timeline().all().stream().allMatch(Table::isEmpty)) {
+        if (hasEvents()) {
             throw new IllegalStateException(
                     "this aggregator already holds events, which may be the journal's own and would"
                             + " then be counted twice; open the journal on a new aggregator, and merge these into it if they are not");
@@ -225,6 +226,12 @@ public final class Restorer {
         Row unused = engine.remover.remove(key.word, key.object, null);
     }
 
+    @SuppressWarnings("unchecked") // They are the aggregator's keys.
+    public <K> void discard(List<K> keys) {
+        moves++;
+        long unused = new Discarder<>((Engine<K, ?>) engine).remove(keys);
+    }
+
     /** Takes the buckets that end by this time, or {@link Drainer#ALL}. */
     public SnapshotRows<?> drain(long endingBy) {
         moves++;
@@ -267,6 +274,17 @@ public final class Restorer {
             store.timeline().newestFirst().forEach(table -> engine.coverage.noteEvent(table.start));
         }
         return events;
+    }
+
+    public boolean hasEvents() {
+        return !store.timeline().all().stream().allMatch(Table::isEmpty);
+    }
+
+    public boolean hasUndrained() {
+        return store.timeline().all().stream().anyMatch(table -> {
+            Segment overflow = table.segment(settings.overflowShard());
+            return table.drainableKeys() > 0 || (overflow != null && overflow.drainableCount() > 0);
+        });
     }
 
     public long keys() {

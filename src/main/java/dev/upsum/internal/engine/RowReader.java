@@ -1,5 +1,6 @@
 package dev.upsum.internal.engine;
 
+import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.snapshot.RowCollector;
 import dev.upsum.internal.table.ContentionSampler;
 import dev.upsum.internal.table.Row;
@@ -60,7 +61,7 @@ final class RowReader {
         Shard shard = settings.shards()[segment.shardNumber];
         if (settings.format().refCount > 0) {
             shard.letWritersPass();
-        } else if (withRetained) {
+        } else if (withRetained || !settings.retains()) {
             Row state = settings.format().newRow();
             if (shard.tryTake(segment.touch(row))) {
                 try {
@@ -112,6 +113,18 @@ final class RowReader {
     List<Keys> keys(Table table) {
         List<Keys> keys = new ArrayList<>();
         visitKeyed(table, segment -> keys.add(new Keys(segment, segment.liveKeys())));
+        return keys;
+    }
+
+    <K> List<K> liveKeys(Table table, KeyType<K> keyType) {
+        List<K> keys = new ArrayList<>();
+        visitKeyed(table, segment -> {
+            for (int row = 0; row < segment.size(); row++) {
+                if (segment.isLive(row)) {
+                    keys.add(keyType.key(segment.word(row), segment.key(row), table.start));
+                }
+            }
+        });
         return keys;
     }
 

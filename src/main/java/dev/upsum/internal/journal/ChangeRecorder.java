@@ -7,6 +7,7 @@ import dev.upsum.internal.engine.Place;
 import dev.upsum.internal.engine.Placer;
 import dev.upsum.internal.engine.Placer.Forecast;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.snapshot.KeyType;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import dev.upsum.internal.table.Headroom;
 import dev.upsum.internal.table.Row;
@@ -14,8 +15,10 @@ import dev.upsum.internal.table.RowFormat;
 import dev.upsum.internal.table.SpelledEvent;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -182,6 +185,11 @@ final class ChangeRecorder implements ChangeLog {
                 pens.endEra();
             }
         });
+    }
+
+    @Override
+    public <K> void discard(KeyType<K> keyType, List<K> keys, Predicate<? super K> test, Runnable removal) {
+        Discards.discard(run, keyType, keys, test, removal);
     }
 
     @Override

@@ -125,6 +125,10 @@ final class Checkpoint {
     private <K> void writeBatch(Outbox.Kept batch, KeyType<K> keys) throws IOException {
         SnapshotRows<K> rows = (SnapshotRows<K>) batch.rows;
         Consumer<ByteOutput> lead = out -> Run.writeName(batch, out);
+        if (!rows.hasEvents()) {
+            block = blocks.begin(BlockType.BATCH);
+            lead.accept(block);
+        }
         for (int i = 0; i < rows.keys().size(); i++) {
             K key = rows.keys().get(i);
             Instant start = keys.start(key);

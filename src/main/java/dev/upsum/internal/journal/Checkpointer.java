@@ -141,6 +141,16 @@ final class Checkpointer {
         }
     }
 
+    /** Leaves nothing in the files but what the aggregator and its batches hold now. The caller holds no pen. */
+    synchronized void purge() throws IOException {
+        if (closed) {
+            throw new IOException("the journal was closed meanwhile");
+        }
+        run.files.taint();
+        writeNow();
+        run.syncer.wipeIdleCells();
+    }
+
     /** Writes one if the log is broken. */
     synchronized void repair() throws IOException {
         if (!closed && run.syncer.brokenBy() != null) {

@@ -21,4 +21,7 @@ public interface Forms {
     Function<ByteInput, Row> readSettings(ByteInput in);
 
     void writeState(Row state, ByteOutput out);
+
+    /** These forms, reading past the measures that the aggregator lacks. */
+    Forms droppingUnknownMeasures();
 }

@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class LogFiles {
     private static final int FIRST_FILE_CELLS = 8;
     private static final int MOST_DOUBLINGS = 4;
+    private static final byte[] ZEROS = new byte[4096];
 
     /** One file. */
     static final class LogFile {
@@ -45,6 +46,9 @@ final class LogFiles {
     private final AtomicInteger cellsTaken = new AtomicInteger();
     private volatile int cells;
 
+    /** Whether a cell that is not in use may hold what was discarded. */
+    private boolean isTainted;
+
     LogFiles(Disk disk, long run, int cellBytes, Watcher watcher) {
         this.disk = disk;
         this.run = run;
@@ -66,6 +70,9 @@ final class LogFiles {
             file--;
         }
         Cell cell = new Cell(files.get(file), number, (number - files.get(file).firstCell) * cellBytes);
+        if (isTainted) {
+            wipe(cell.file, cell.offset);
+        }
         taken.set(number);
         cellsTaken.incrementAndGet();
         watcher.noteGrowth(true);
@@ -83,6 +90,31 @@ final class LogFiles {
             tryDelete(name);
             watcher.noteGrowth(false);
             throw new IOException("cannot write " + disk.pathOf(name) + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Until {@link #wipeIdleCells}, a cell is wiped as it is taken. */
+    synchronized void taint() {
+        isTainted = true;
+    }
+
+    /** Follows a checkpoint that began after {@link #taint}. Returns the files, which are yet to be synced. */
+    synchronized List<LogFile> wipeIdleCells() {
+        for (int file = 0; file < files.size(); file++) {
+            for (int cell = 0; cell < cellsOf(file); cell++) {
+                if (!taken.get(files.get(file).firstCell + cell)) {
+                    wipe(files.get(file), cell * cellBytes);
+                }
+            }
+        }
+        isTainted = false;
+        return List.copyOf(files);
+    }
+
+    /** It allocates nothing, as an offer may be taking the cell. */
+    private void wipe(LogFile file, int offset) {
+        for (int done = 0; done < cellBytes; done += ZEROS.length) {
+            file.mapping.bytes().put(offset + done, ZEROS, 0, Math.min(ZEROS.length, cellBytes - done));
         }
     }
 

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,12 +22,22 @@ final class Outbox {
         /** Whether it is from an earlier run or lease. */
         boolean isReplay;
 
+        /** Whether it is to be sent even if it has no events, as a discard took them and its number must leave no gap. */
+        final boolean mayBeEmpty;
+
         private boolean isWaiting;
 
-        Kept(String id, Instant drainedAt, SnapshotRows<?> rows) {
+        Kept(String id, Instant drainedAt, SnapshotRows<?> rows, boolean mayBeEmpty) {
             this.id = id;
             this.drainedAt = drainedAt;
             this.rows = rows;
+            this.mayBeEmpty = mayBeEmpty;
+        }
+
+        /** A new object, as a checkpoint may be writing this one. */
+        @SuppressWarnings("unchecked") // A batch has the aggregator's keys.
+        <K> Kept without(Predicate<? super K> test) {
+            return new Kept(id, drainedAt, ((SnapshotRows<K>) rows).filter(test.negate(), rows.overflow()), true);
         }
     }
 
@@ -50,7 +61,7 @@ final class Outbox {
     synchronized void addWaiting(Kept batch) {
         remove(batch.id);
         // A power cut can keep a drain and lose its offers.
-        if (batch.rows.hasEvents()) {
+        if (batch.mayBeEmpty || batch.rows.hasEvents()) {
             batch.isWaiting = true;
             batch.isReplay = true;
             batches.add(batch);
@@ -97,7 +108,7 @@ final class Outbox {
 
     /** Adds the batch of a drain that is about to be made. Follow it with {@link #settle}. */
     synchronized Kept add(SnapshotRows<?> rows) {
-        Kept batch = new Kept(nextId != null ? nextId : UUID.randomUUID() + "_1", Instant.now(), rows);
+        Kept batch = new Kept(nextId != null ? nextId : UUID.randomUUID() + "_1", Instant.now(), rows, false);
         batches.add(batch);
         return batch;
     }
@@ -116,6 +127,22 @@ final class Outbox {
                 .filter(batch -> !batch.isWaiting && !batch.equals(given))
                 .map(batch -> batch.id)
                 .toList();
+    }
+
+    /** Puts each of these in place of the batch with its id, if that is still here. It allocates nothing. */
+    synchronized void replace(List<Kept> changed) {
+        for (int i = 0; i < batches.size(); i++) {
+            Kept old = batches.get(i);
+            for (int j = 0; j < changed.size(); j++) {
+                Kept batch = changed.get(j);
+                if (batch.id.equals(old.id)) {
+                    batch.isReplay = old.isReplay;
+                    batch.isWaiting = old.isWaiting;
+                    given = old.equals(given) ? batch : given;
+                    batches.set(i, batch);
+                }
+            }
+        }
     }
 
     synchronized boolean remove(String id) {

@@ -15,7 +15,9 @@ enum RecordType {
     BATCH,
     DELIVERED,
     EXPIRE,
-    LEASED;
+    LEASED,
+    /** Keys that leave the tables and the undelivered batches. */
+    DISCARD;
 
     static final RecordType[] ALL = values();
 

@@ -1,11 +1,16 @@
 package dev.upsum.internal.journal;
 
+import static java.lang.System.Logger.Level.WARNING;
+
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Restorer;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.snapshot.SnapshotRows;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 
 /** Puts back what the last run held: its checkpoint and its log, era by era. It changes no file. For one thread. */
 final class Replay {
@@ -44,13 +49,42 @@ final class Replay {
         } catch (RuntimeException e) {
             throw damage.unreadable(e);
         }
-        Settings settings = Settings.read(checkpoint.head.settings(), engine, forms);
+        Settings settings;
+        IllegalArgumentException lacksMeasure = null;
+        try {
+            settings = Settings.read(checkpoint.head.settings(), engine, forms);
+        } catch (IllegalArgumentException e) {
+            // This refuses any other difference again.
+            settings = Settings.read(checkpoint.head.settings(), engine, forms.droppingUnknownMeasures());
+            lacksMeasure = e;
+        }
+        LastRun last;
         try (StoredLog log = new StoredLog(disk, checkpoint.head)) {
-            return new Replay(engine, forms, disk, restorer, outbox, damage, checkpoint, log, settings).run();
+            last = new Replay(engine, forms, disk, restorer, outbox, damage, checkpoint, log, settings).run();
         } catch (Restorer.NoRoom e) {
             throw e;
         } catch (RuntimeException e) {
             throw damage.unreadable(e);
+        }
+        if (lacksMeasure != null) {
+            allowRollback(lacksMeasure, last, restorer, outbox, disk);
+        }
+        return last;
+    }
+
+    /** An older version of a service may follow a newer one, once all that the newer one counted is safe elsewhere. */
+    private static void allowRollback(
+            IllegalArgumentException lacksMeasure, LastRun last, Restorer restorer, Outbox outbox, Disk disk) {
+        if (!outbox.isEmpty() || restorer.hasUndrained() || (restorer.hasEvents() && !last.wasLeased)) {
+            throw new IllegalArgumentException(
+                    lacksMeasure.getMessage() + "; or first flush all of it with the version that wrote it",
+                    lacksMeasure);
+        } else if (restorer.hasEvents()) {
+            System.getLogger("dev.upsum.Journal")
+                    .log(
+                            WARNING,
+                            "The totals retained in " + disk.pathOf("")
+                                    + " lose the measures that this aggregator lacks; all their events were delivered");
         }
     }
 
@@ -181,7 +215,8 @@ final class Replay {
             case REMOVE -> restorer.remove(control.entries.readKey(in));
             case DRAIN -> drain(in);
             case BATCH -> {
-                Outbox.Kept batch = new Outbox.Kept(in.readString(), Instant.ofEpochMilli(in.readSigned()), drain(in));
+                Outbox.Kept batch =
+                        new Outbox.Kept(in.readString(), Instant.ofEpochMilli(in.readSigned()), drain(in), false);
                 if (changesBatches) {
                     outbox.addWaiting(batch);
                 }
@@ -198,6 +233,17 @@ final class Replay {
                 }
             }
             case LEASED -> wasLeased = true;
+            case DISCARD -> discard(Discards.read(in, control.entries, engine.keyType), changesBatches);
+        }
+    }
+
+    private <K> void discard(List<K> keys, boolean changesBatches) {
+        restorer.discard(keys);
+        if (changesBatches) {
+            Set<K> gone = new HashSet<>(keys);
+            outbox.replace(outbox.list().stream()
+                    .map(batch -> batch.<K>without(gone::contains))
+                    .toList());
         }
     }
 

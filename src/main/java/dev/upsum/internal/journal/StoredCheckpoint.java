@@ -110,7 +110,7 @@ final class StoredCheckpoint {
                     throw Restorer.twice(key);
                 }
             }
-            batches.add(new Outbox.Kept(own, drainedAt, new SnapshotRows<>(keys, states, overflow)));
+            batches.add(new Outbox.Kept(own, drainedAt, new SnapshotRows<>(keys, states, overflow), true));
         }
         readTail();
         return batches;

@@ -156,6 +156,19 @@ final class Syncer {
         writeMark(SyncMark.State.OPEN);
     }
 
+    /** Overwrites the log's idle cells, on the disk too. */
+    synchronized void wipeIdleCells() throws IOException {
+        try {
+            for (LogFile file : files.wipeIdleCells()) {
+                sync(file, 0, file.mapping.bytes().capacity());
+            }
+            disk.syncNames();
+        } catch (IOException e) {
+            markBroken(e);
+            throw e;
+        }
+    }
+
     /** With the writers stopped for good. Afterwards it touches no file, whether or not this fails. */
     synchronized void close() throws IOException {
         try {

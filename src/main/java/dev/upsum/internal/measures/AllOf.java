@@ -5,6 +5,7 @@ import dev.upsum.StateCodec;
 import dev.upsum.internal.aggregates.Limited;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.ValueBudget;
+import dev.upsum.internal.parts.Splitter;
 import dev.upsum.internal.state.StateType;
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat.Order;
@@ -48,7 +49,7 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
         this.slots = listed.stream().map(measure -> slotOf(measure.name())).toList();
         this.format = new MeasureFormat(slots);
         this.type = new Type(result);
-        this.codec = new MeasureCodec(format, slots, Set.copyOf(dropped));
+        this.codec = new MeasureCodec(format, slots, Set.copyOf(dropped)::contains);
         this.maxValues = maxValuesOf(slots);
         this.values = new ValueBudget(maxValues, type.limitOwners(), "");
         this.events = new EventSource(
@@ -119,6 +120,11 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
                     + " Aggregate.codec(), or pass a built-in aggregate a StateCodec for its values");
         });
         return codec;
+    }
+
+    /** Of measures that have a {@link #storedForm}. */
+    public Splitter splitter() {
+        return new MeasureSplitter(format, slots);
     }
 
     private Optional<Slot> withoutCodec() {

@@ -9,9 +9,12 @@ import dev.upsum.internal.aggregates.DistinctAggregate;
 import dev.upsum.internal.aggregates.ExtremeAggregate;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.parts.PartSpec;
+import dev.upsum.internal.parts.StateBytes;
 import dev.upsum.internal.table.Row;
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +23,13 @@ import org.jspecify.annotations.Nullable;
 public final class CustomKind<S> extends NestedKind {
     private final CustomType<?, S, ?> type;
     private final @Nullable StateCodec<S> codec;
+    private final @Nullable StateBytes bytes;
 
     private CustomKind(CustomType<?, S, ?> type, @Nullable StateCodec<S> codec) {
         super(codec == null ? "of" : "of(" + codec.name() + ")", type.rows, 0);
         this.type = type;
         this.codec = codec;
+        this.bytes = codec == null ? null : type.asBytes();
     }
 
     public static <T, V, S> Definition<T> of(
@@ -90,5 +95,23 @@ public final class CustomKind<S> extends NestedKind {
     @Override
     Row read(ByteInput in) {
         return type.rows.read(requireNonNull(codec), in);
+    }
+
+    @Override
+    List<PartSpec> parts() {
+        return List.of(requireNonNull(bytes).part(""));
+    }
+
+    @Override
+    void split(Row row, Slot slot, @Nullable Object[] values, int at) {
+        Row part = load(row, slot);
+        values[at] = part.count() == 0 ? null : requireNonNull(bytes).toBytes(part);
+    }
+
+    @Override
+    void join(Row row, Slot slot, @Nullable Object[] values, int at) {
+        if (values[at] instanceof byte[] state) {
+            storeIfPossible(requireNonNull(bytes).fromBytes(state), row, slot);
+        }
     }
 }

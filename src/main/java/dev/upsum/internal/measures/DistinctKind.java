@@ -2,8 +2,11 @@ package dev.upsum.internal.measures;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.ResultPart;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.parts.PartSpec;
+import dev.upsum.internal.parts.Splitter;
 import dev.upsum.internal.state.RowCodec;
 import dev.upsum.internal.state.Sketch;
 import dev.upsum.internal.state.hll.HllKind;
@@ -63,6 +66,29 @@ public final class DistinctKind extends NestedKind {
         Row part = RowCodec.readCount(format, in);
         part.refs[0] = hll.read(in, part.count());
         return part;
+    }
+
+    @Override
+    List<PartSpec> parts() {
+        return List.of(
+                new PartSpec(null, label, "", ResultPart.Type.HLL, hll),
+                PartSpec.plain(label, "events", ResultPart.Type.COUNT));
+    }
+
+    @Override
+    void split(Row row, Slot slot, @Nullable Object[] values, int at) {
+        Row part = load(row, slot);
+        values[at] = part.count() == 0 ? null : hll.toHllBytes(part.refs[0]);
+        values[at + 1] = part.count();
+    }
+
+    @Override
+    void join(Row row, Slot slot, @Nullable Object[] values, int at) {
+        Row part = RowCodec.withCount(format, Splitter.countOf(values[at + 1]));
+        part.refs[0] = values[at] instanceof byte[] bytes ? hll.fromHllBytes(bytes) : null;
+        if (part.refs[0] != null) {
+            storeIfPossible(part, row, slot);
+        }
     }
 
     /** It visits every register, which a reader of the row's other measures should not pay for. */

@@ -2,7 +2,9 @@ package dev.upsum.internal.measures;
 
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.parts.PartSpec;
 import dev.upsum.internal.table.Row;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a measure keeps, whatever functions feed it. An event that it does not take has zeros for its words. Immutable. */
@@ -63,4 +65,13 @@ public abstract class Kind {
 
     /** Reads a state that is not empty, into a row that already has its count. */
     abstract void read(Row row, Slot slot, ByteInput in);
+
+    /** As a database keeps it. {@link MeasureSplitter} says whose they are. */
+    abstract List<PartSpec> parts();
+
+    /** Sets a value for each part, from {@code at} on, where all are null. */
+    abstract void split(Row row, Slot slot, @Nullable Object[] values, int at);
+
+    /** The inverse of {@link #split}, into a row that already has its count. */
+    abstract void join(Row row, Slot slot, @Nullable Object[] values, int at);
 }

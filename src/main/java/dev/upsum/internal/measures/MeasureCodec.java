@@ -11,13 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of rows of measures, as docs/format.md specifies it: their names and kinds, and then any number of rows. Immutable. */
 public final class MeasureCodec {
     private final MeasureFormat format;
-    private final Set<String> dropped;
+    private final Predicate<String> dropped;
     private final Map<String, Slot> byName;
 
     /** By name. */
@@ -25,7 +26,7 @@ public final class MeasureCodec {
 
     private final byte[] ownNames;
 
-    MeasureCodec(MeasureFormat format, List<Slot> listed, Set<String> dropped) {
+    MeasureCodec(MeasureFormat format, List<Slot> listed, Predicate<String> dropped) {
         this.format = format;
         this.dropped = dropped;
         this.byName = listed.stream().collect(Collectors.toMap(Slot::name, slot -> slot));
@@ -37,6 +38,11 @@ public final class MeasureCodec {
             out.writeString(slot.kind().label);
         }
         this.ownNames = out.toByteArray();
+    }
+
+    /** As this one, if every measure that it lacks were dropped. */
+    public MeasureCodec droppingUnknown() {
+        return new MeasureCodec(format, List.of(slots), name -> !byName.containsKey(name));
     }
 
     public void writeNames(ByteOutput out) {
@@ -60,7 +66,7 @@ public final class MeasureCodec {
             if (!seen.add(name)) {
                 throw ByteInput.damaged("the measure \"" + name + "\" is there twice");
             }
-            targets[i] = dropped.contains(name) ? null : targetOf(name, label);
+            targets[i] = dropped.test(name) ? null : targetOf(name, label);
         }
         in.requireEnd();
         return targets;

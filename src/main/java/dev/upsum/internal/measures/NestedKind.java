@@ -83,7 +83,10 @@ abstract class NestedKind extends Kind {
 
     @Override
     final void read(Row row, Slot slot, ByteInput in) {
-        Row part = read(in);
+        storeIfPossible(read(in), row, slot);
+    }
+
+    static void storeIfPossible(Row part, Row row, Slot slot) {
         if (part.count() == 0 || part.count() > row.count()) {
             throw ByteInput.damaged("a measure cannot have taken " + part.count() + " of " + row.count() + " events");
         }

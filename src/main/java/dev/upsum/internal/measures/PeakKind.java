@@ -2,11 +2,15 @@ package dev.upsum.internal.measures;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.ResultPart;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.parts.PartSpec;
 import dev.upsum.internal.table.Row;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The greatest or least long, as two words: 1, and the value. For the least its bits are flipped, which reverses the order. */
 public final class PeakKind extends Kind {
@@ -48,5 +52,22 @@ public final class PeakKind extends Kind {
     @Override
     void read(Row row, Slot slot, ByteInput in) {
         set(row.words, slot.at(), in.readSigned());
+    }
+
+    @Override
+    List<PartSpec> parts() {
+        return List.of(PartSpec.plain(label, "", flip == 0 ? ResultPart.Type.MAX_LONG : ResultPart.Type.MIN_LONG));
+    }
+
+    @Override
+    void split(Row row, Slot slot, @Nullable Object[] values, int at) {
+        result(row, slot).ifPresent(value -> values[at] = value);
+    }
+
+    @Override
+    void join(Row row, Slot slot, @Nullable Object[] values, int at) {
+        if (values[at] instanceof Long value) {
+            set(row.words, slot.at(), value);
+        }
     }
 }

@@ -2,11 +2,15 @@ package dev.upsum.internal.measures;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.ResultPart;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.parts.PartMerger;
+import dev.upsum.internal.parts.PartSpec;
 import dev.upsum.internal.table.Row;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -111,7 +115,39 @@ public final class SumKind extends Kind {
         for (int i = 0; i < bytes.length; i++) {
             bytes[i] = (byte) in.readByte();
         }
-        BigInteger rest = new BigInteger(bytes);
+        set(row, slot, new BigInteger(bytes));
+    }
+
+    @Override
+    List<PartSpec> parts() {
+        return List.of(PartSpec.plain(label, "", least.signum() == 0 ? ResultPart.Type.COUNT : ResultPart.Type.SUM));
+    }
+
+    @Override
+    void split(Row row, Slot slot, @Nullable Object[] values, int at) {
+        Object sum = result(row, slot);
+        values[at] = sum instanceof BigInteger wide ? new BigDecimal(wide) : sum;
+    }
+
+    @Override
+    void join(Row row, Slot slot, @Nullable Object[] values, int at) {
+        Object sum = values[at];
+        try {
+            if (sum != null) {
+                set(
+                        row,
+                        slot,
+                        PartMerger.decimalOf(sum)
+                                .movePointRight(Math.max(0, places))
+                                .toBigIntegerExact());
+            }
+        } catch (ArithmeticException e) {
+            throw new IllegalArgumentException(sum + " has more decimal places than " + label + " keeps", e);
+        }
+    }
+
+    private void set(Row row, Slot slot, BigInteger total) {
+        BigInteger rest = total;
         BigInteger events = BigInteger.valueOf(row.count());
         if (rest.compareTo(least.multiply(events)) < 0 || rest.compareTo(most.multiply(events)) > 0) {
             throw ByteInput.damaged(events + " events cannot bring " + label + " to " + rest);

@@ -2,14 +2,20 @@ package dev.upsum.internal.measures;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.ResultPart;
 import dev.upsum.internal.io.ByteInput;
 import dev.upsum.internal.io.ByteOutput;
+import dev.upsum.internal.parts.PartMerger;
+import dev.upsum.internal.parts.PartSpec;
 import dev.upsum.internal.state.Values;
 import dev.upsum.internal.table.Row;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The last or first value by time and then by size, as three words: the second, the nanosecond, and the value's bits in the order
@@ -97,7 +103,32 @@ public final class TimedKind extends Kind {
     void read(Row row, Slot slot, ByteInput in) {
         long second = in.readSigned();
         int nanos = in.readAtMost(999_999_999, "the nanoseconds of a second");
-        double value = in.readDouble();
+        setIfPossible(row, slot, second, nanos, in.readDouble());
+    }
+
+    @Override
+    List<PartSpec> parts() {
+        return List.of(PartSpec.plain(label, "", flip == 0 ? ResultPart.Type.LAST : ResultPart.Type.FIRST));
+    }
+
+    @Override
+    void split(Row row, Slot slot, @Nullable Object[] values, int at) {
+        result(row, slot).ifPresent(value -> {
+            long second = (row.words[slot.at()] - PRESENT) ^ flip;
+            values[at] = Map.entry(Instant.ofEpochSecond(second, row.words[slot.at() + 1] ^ flip), value);
+        });
+    }
+
+    @Override
+    void join(Row row, Slot slot, @Nullable Object[] values, int at) {
+        Object timed = values[at];
+        if (timed != null) {
+            Instant time = PartMerger.timeOf(timed);
+            setIfPossible(row, slot, time.getEpochSecond(), time.getNano(), PartMerger.numberOf(timed));
+        }
+    }
+
+    private void setIfPossible(Row row, Slot slot, long second, int nanos, double value) {
         if (!isPossible(second, nanos, value)) {
             throw ByteInput.damaged("no event has the value " + value + " at the second " + second);
         }

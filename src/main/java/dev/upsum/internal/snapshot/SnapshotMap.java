@@ -6,28 +6,45 @@ import java.util.AbstractMap;
 import java.util.AbstractSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A snapshot as a map. Most snapshots are only walked, so the index is built at the first lookup. */
 public final class SnapshotMap<K, V> extends AbstractMap<K, V> {
-    private final StateType<V> type;
+    private final Function<Row, V> finish;
     private final List<K> keys;
     private final List<Row> states;
-    private volatile @Nullable SnapshotIndex<Integer> index;
+    private final AtomicReference<@Nullable SnapshotIndex<Integer>> index;
 
     public SnapshotMap(StateType<V> type, SnapshotRows<K> rows) {
-        this.type = type;
-        this.keys = rows.keys();
-        this.states = rows.states();
+        this(type::finish, rows.keys(), rows.states(), new AtomicReference<>());
+    }
+
+    private SnapshotMap(
+            Function<Row, V> finish,
+            List<K> keys,
+            List<Row> states,
+            AtomicReference<@Nullable SnapshotIndex<Integer>> index) {
+        this.finish = finish;
+        this.keys = keys;
+        this.states = states;
+        this.index = index;
+    }
+
+    /** The same keys and the same index, with other values. */
+    public <R> Map<K, R> viewedAs(Function<Row, R> value) {
+        return new SnapshotMap<>(value, keys, states, index);
     }
 
     @Override
     public @Nullable V get(@Nullable Object key) {
         Integer position = index().get(key);
-        return position == null ? null : type.finish(states.get(position));
+        return position == null ? null : finish.apply(states.get(position));
     }
 
     @Override
@@ -80,17 +97,17 @@ public final class SnapshotMap<K, V> extends AbstractMap<K, V> {
     }
 
     private Entry<K, V> entry(int position) {
-        return new SimpleImmutableEntry<>(keys.get(position), type.finish(states.get(position)));
+        return new SimpleImmutableEntry<>(keys.get(position), finish.apply(states.get(position)));
     }
 
     private SnapshotIndex<Integer> index() {
-        SnapshotIndex<Integer> built = index;
+        SnapshotIndex<Integer> built = index.get();
         if (built == null) {
             built = new SnapshotIndex<>();
             for (int i = 0; i < keys.size(); i++) {
                 built.putIfAbsent(keys.get(i), i);
             }
-            index = built;
+            index.set(built);
         }
         return built;
     }

@@ -2,7 +2,9 @@ package dev.upsum.internal.snapshot;
 
 import dev.upsum.internal.table.Row;
 import dev.upsum.internal.table.RowFormat;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * What a snapshot holds. The states are shared between snapshots, so nobody may change them.
@@ -25,6 +27,20 @@ public record SnapshotRows<K>(List<K> keys, List<Row> states, Row overflow) {
         }
         format.merge(total, overflow);
         return total;
+    }
+
+    /** The keys that pass a test, and another overflow. */
+    public SnapshotRows<K> filter(Predicate<? super K> keeps, Row withOverflow) {
+        List<K> keptKeys = new ArrayList<>();
+        List<Row> keptStates = new ArrayList<>();
+        for (int i = 0; i < keys.size(); i++) {
+            K key = keys.get(i);
+            if (keeps.test(key)) {
+                keptKeys.add(key);
+                keptStates.add(states.get(i));
+            }
+        }
+        return new SnapshotRows<>(keptKeys, keptStates, withOverflow);
     }
 
     public boolean hasEvents() {

@@ -85,7 +85,11 @@ public final class RowCodec {
 
     /** A row of any other format with only its number of events, which is stored as a varint. */
     public static Row readCount(RowFormat format, ByteInput in) {
-        long count = in.readUnsigned();
+        return withCount(format, in.readUnsigned());
+    }
+
+    /** A row of any other format with only its number of events. */
+    public static Row withCount(RowFormat format, long count) {
         if (count < 0 || count > Header.MAX_COUNT) {
             throw damaged("a state holds at most 2^56 values, not " + Long.toUnsignedString(count));
         }

@@ -37,8 +37,9 @@ public abstract class StateType<V> {
         return settings.equals(other.settings);
     }
 
+    @SuppressWarnings("ReferenceEquality") // The usual case, for each row that a store handles.
     public final void requireMatch(StateType<?> other) {
-        if (!matches(other)) {
+        if (this != other && !matches(other)) {
             throw new IllegalArgumentException("cannot merge [" + other.settings + "] into [" + settings
                     + "]; build both aggregators with the same settings");
         }

@@ -1,4 +1,4 @@
-package dev.upsum.postgres;
+package dev.upsum;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,10 +7,10 @@ import java.util.concurrent.FutureTask;
 import java.util.function.IntConsumer;
 
 /** Runs a task on several threads at once, and passes on what they throw. */
-final class Together {
+public final class Together {
     private Together() {}
 
-    static void run(int threads, IntConsumer task) throws Exception {
+    public static void run(int threads, IntConsumer task) throws Exception {
         CyclicBarrier start = new CyclicBarrier(threads);
         List<FutureTask<Integer>> running = new ArrayList<>();
         for (int i = 0; i < threads; i++) {

@@ -1,0 +1,59 @@
+package dev.upsum.postgres;
+
+import java.time.Duration;
+
+/**
+ * The settings of a {@link TotalsCache}. For one thread.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the result for one key
+ */
+public final class TotalsCacheBuilder<K, V> {
+    private static final Duration LONGEST_PERIOD = Duration.ofDays(365);
+
+    private final LiveTotals<K, V> totals;
+    private int maxKeys = 10_000;
+    private Duration period = Duration.ofSeconds(5);
+
+    TotalsCacheBuilder(LiveTotals<K, V> totals) {
+        this.totals = totals;
+    }
+
+    /**
+     * The most keys that it holds: 10,000 unless set. Past that, a new key takes the place of the one that was asked for longest ago.
+     *
+     * @throws IllegalArgumentException unless it is positive
+     */
+    public TotalsCacheBuilder<K, V> maxKeys(int keys) {
+        if (keys < 1) {
+            throw new IllegalArgumentException("maxKeys must be at least 1, but was " + keys);
+        }
+        maxKeys = keys;
+        return this;
+    }
+
+    /**
+     * The time from the start of one refresh of all keys to the start of the next: 5 seconds unless set.
+     *
+     * @throws IllegalArgumentException unless it is positive
+     */
+    public TotalsCacheBuilder<K, V> refreshEvery(Duration period) {
+        if (period.isNegative() || period.isZero()) {
+            throw new IllegalArgumentException("period must be positive, but was " + period);
+        }
+        this.period = period.compareTo(LONGEST_PERIOD) < 0 ? period : LONGEST_PERIOD;
+        return this;
+    }
+
+    /**
+     * Starts the cache's thread. Does not wait for the database.
+     *
+     * @throws IllegalArgumentException if the flusher is known to write to another table, or its aggregator has other settings or time
+     *     buckets than the store was opened for
+     * @throws IllegalStateException if the flusher is closed
+     */
+    public TotalsCache<K, V> start() {
+        totals.requireFit();
+        return new TotalsCache<>(totals, maxKeys, period).start();
+    }
+}
