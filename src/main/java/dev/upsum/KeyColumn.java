@@ -2,6 +2,8 @@ package dev.upsum;
 
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -78,9 +80,18 @@ public final class KeyColumn {
      * What this column holds for a value of its field. A constant of the field's enum gives its name, and an int in place of a long is
      * widened. A value of the column's own class stays as it is.
      *
-     * @throws IllegalArgumentException for any other value, and for null unless the column is {@link #nullable}
+     * @throws IllegalArgumentException for any other value, for a name that no constant of its enum has, and for null unless the column is {@link #nullable}
      */
     public @Nullable Object valueOf(@Nullable Object field) {
+        if (field instanceof String constant && enumType != null) {
+            List<String> names = Arrays.stream(enumType.getEnumConstants())
+                    .map(each -> ((Enum<?>) each).name())
+                    .toList();
+            if (!names.contains(constant)) {
+                throw new IllegalArgumentException(
+                        "the column " + name + " takes one of " + names + ", but got " + constant);
+            }
+        }
         if (field == null ? nullable : type.valueClass.isInstance(field)) {
             return field;
         } else if (field instanceof Enum<?> constant && constant.getDeclaringClass() == enumType) {

@@ -50,6 +50,12 @@ public final class ResultState<V> {
         return new ResultState<>(type, both);
     }
 
+    /** The result of {@link #combine}, and refused like it. It is quicker where only some measures are read. */
+    public V resultWith(ResultState<V> later) {
+        type.requireMatch(later.type);
+        return count() == 0 || later.count() == 0 ? combine(later).result() : type.finishBoth(row, later.row);
+    }
+
     @Override
     public String toString() {
         return "ResultState[" + count() + " events]";

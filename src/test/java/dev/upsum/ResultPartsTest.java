@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The guards of the parts. That they merge as events do is checked by the conformance suite's store in memory. */
 class ResultPartsTest {
@@ -43,6 +47,26 @@ class ResultPartsTest {
         MeasureSet.ORDERED.assertHolds(first.combine(second).result(), both);
         MeasureSet.ORDERED.assertHolds(first.result(), both.subList(0, 1));
         MeasureSet.ORDERED.assertHolds(second.result(), both.subList(1, 2));
+    }
+
+    @ParameterizedTest
+    @EnumSource(MeasureSet.class)
+    void theResultOfTwoStatesIsThatOfAllTheirEvents(MeasureSet measures) {
+        CustomAggregator<String, Call, Totals> usage = Aggregator.builder().buildCustom(measures.aggregate());
+        Random random = new Random(5);
+        for (int size : new int[] {1, 2, 7, 300}) {
+            List<Call> all =
+                    Stream.generate(() -> Call.random(random)).limit(2L * size).toList();
+            List<ResultState<Totals>> halves = new ArrayList<>();
+            for (List<Call> half : List.of(all.subList(0, size), all.subList(size, 2 * size))) {
+                half.forEach(call -> usage.offer("a", call));
+                halves.add(usage.drain().states().get("a"));
+            }
+
+            measures.assertHolds(halves.get(0).resultWith(halves.get(1)), all);
+            measures.assertHolds(halves.get(0).result(), all.subList(0, size));
+            measures.assertHolds(halves.get(1).result(), all.subList(size, 2 * size));
+        }
     }
 
     @Test

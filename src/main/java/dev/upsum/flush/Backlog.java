@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
@@ -129,7 +130,8 @@ final class Backlog<K, V> {
         String nextId = Batch.id(writer, nextNumber);
         JournaledBatches.Name name = journal == null ? null : journal.drained();
         String id = name == null ? nextId : name.id();
-        if (drained.size() > 0 || drained.hasOverflow() || (name != null && name.isEmptied())) {
+        // A replay that a discard has emptied must still fill its number.
+        if (drained.size() > 0 || drained.hasOverflow() || (name != null && name.replayOf() != null)) {
             pending.add(new Batch<>(id, drained, name == null ? null : name.replayOf()));
             nextNumber += id.equals(nextId) ? 1 : 0;
         } else if (journal != null && name != null) {
@@ -222,12 +224,20 @@ final class Backlog<K, V> {
             List<Batch<K, V>> before = pending();
             List<Batch<K, V>> after =
                     before.stream().map(batch -> batch.without(test)).toList();
+            AtomicBoolean isTesting = new AtomicBoolean();
             try {
-                lease.discard(test);
-            } catch (UncheckedIOException fromTheJournal) {
-                // Its own copies of the batches may lack the keys by now.
-                replace(before, after, test);
-                throw fromTheJournal;
+                lease.discard(key -> {
+                    isTesting.set(true);
+                    boolean passes = test.test(key);
+                    isTesting.set(false);
+                    return passes;
+                });
+            } catch (UncheckedIOException e) {
+                if (!isTesting.get()) {
+                    // It is the journal's, whose own copies of the batches may lack the keys by now.
+                    replace(before, after, test);
+                }
+                throw e;
             }
             replace(before, after, test);
             if (spool != null) {

@@ -55,12 +55,10 @@ public final class Flusher<K, V> implements AutoCloseable {
     private final Schedule schedule;
     private final long closeNanos;
     private final Destinations destinations;
+    private final Sends sends;
     private final Thread thread;
     private final AtomicReference<@Nullable Thread> closer = new AtomicReference<>();
     private final CountDownLatch closed = new CountDownLatch(1);
-
-    // Held from taking a batch until the sink has answered, and by a discard. Fair, so that endless retries let one in.
-    private final ReentrantLock sending = new ReentrantLock(true);
 
     // Guards writes to all that follows. Never held across the sink, a drain or the disk.
     private final ReentrantLock lock = new ReentrantLock();
@@ -81,6 +79,7 @@ public final class Flusher<K, V> implements AutoCloseable {
             ThreadFactory threads) {
         this.source = source;
         this.destinations = new Destinations(sink);
+        this.sends = new Sends(source, backlog.pending().stream().map(Batch::id).toList());
         this.thread = threads.newThread(this::run);
         this.backlog = backlog;
         this.sink = sink;
@@ -160,7 +159,7 @@ public final class Flusher<K, V> implements AutoCloseable {
      * is left empty is still sent. The overflow has no keys, and stays.
      *
      * <p>It first waits for a send that is under way. The test runs before anything changes, and may run again later on any thread, so its
-     * answers must not change.
+     * answers must not change. A {@link #close} waits for it, whatever its deadline.
      *
      * @throws FlushException if that send outlasts the deadline, or this thread is interrupted; nothing has changed
      * @throws IllegalStateException if the flusher is closed, the caller is its sink, or its source is a wrapper that {@linkplain
@@ -169,26 +168,9 @@ public final class Flusher<K, V> implements AutoCloseable {
      */
     public void discard(Predicate<? super K> keys, Duration deadline) {
         requireNonNull(keys, "keys");
-        long nanos = FlusherBuilder.positiveNanos(deadline, "deadline");
         refuseSink("discard from");
         backlog.requireOpen();
-        try {
-            if (!sending.tryLock(nanos, TimeUnit.NANOSECONDS)) {
-                throw new FlushException(
-                        "the sink has been busy with a batch for over " + deadline
-                                + ", so nothing was discarded; try again once it has answered",
-                        null,
-                        List.of());
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new FlushException("interrupted while waiting for the sink; nothing was discarded", e, List.of());
-        }
-        try {
-            backlog.discard(keys);
-        } finally {
-            sending.unlock();
-        }
+        sends.pause(deadline, () -> backlog.discard(keys));
     }
 
     /** The figures to watch. Never waits, and works after closing too. */
@@ -306,6 +288,7 @@ public final class Flusher<K, V> implements AutoCloseable {
         try {
             spool();
             update(() -> phase = Phase.CLOSED);
+            sends.abandon();
             List<Batch<K, V>> unsaved = backlog.release();
             thread.interrupt();
             reportLeftovers(unsaved, allowedNanos);
@@ -416,11 +399,11 @@ public final class Flusher<K, V> implements AutoCloseable {
 
     private void sendPending() throws Exception {
         for (int left = backlog.pending().size(); left > 0; left--) {
-            sending.lock();
+            sends.begin();
             try {
                 send(backlog.pending().get(0));
             } finally {
-                sending.unlock();
+                sends.end();
             }
         }
         backlog.settle();
@@ -430,6 +413,7 @@ public final class Flusher<K, V> implements AutoCloseable {
         Thread.interrupted(); // a flag that the sink left set would fail the spool, and the sink's next try
         spool();
         backlog.syncJournal();
+        sends.note(batch);
         if (phase == Phase.CLOSED) {
             throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
         }

@@ -2,6 +2,7 @@ package dev.upsum.flush;
 
 import dev.upsum.ResultState;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -27,14 +28,16 @@ public final class LiveTotal<K, V> {
     }
 
     /**
-     * The result, with each offer that returned before this call. It waits only while a drain is being made. It is empty for good once
-     * the key is {@linkplain Flusher#discard discarded}, or the flusher closed.
+     * Gives a function the two states that make up the total, the earlier first. They have each offer that returned before this call. It
+     * waits only while a drain is being made.
+     *
+     * @return what the function does; empty for good once the key is {@linkplain Flusher#discard discarded}, or the flusher closed
      */
-    public Optional<ResultState<V>> get() {
+    public <R> Optional<R> read(BiFunction<ResultState<V>, ResultState<V>, R> sum) {
         for (Base<K, V> known = base; known != null && !known.point.backlog.isReleased(); known = base) {
             ResultState<V> undrained = known.point.backlog.undrainedAt(known.point, key);
             if (undrained != null) {
-                return Optional.of(known.state.combine(undrained));
+                return Optional.ofNullable(sum.apply(known.state, undrained));
             }
             boolean unused = catchUp();
         }

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -144,7 +146,10 @@ final class Spool<K, V> {
         for (Batch<K, V> batch : pending) {
             Path file = undeleted.remove(batch.id());
             if (file != null && changed.contains(batch.id())) {
+                // The file's time is the batch's age.
+                FileTime savedAt = holds(batch) ? Files.getLastModifiedTime(file) : FileTime.from(Instant.now());
                 codec.save(batch.snapshot(), file);
+                Files.setLastModifiedTime(file, savedAt);
                 saved.add(batch.id());
                 changed.remove(batch.id());
             }

@@ -47,7 +47,7 @@ final class BytesMerger {
         for (int part : parts) {
             bytes += values.get(part) instanceof byte[] own ? own.length : 0;
         }
-        if (bytes > 0) {
+        if (parts.length > 0) {
             added.put(key, values);
         }
         return bytes;
@@ -66,9 +66,13 @@ final class BytesMerger {
         List<Integer> fields = keys.allFields();
         String sql = upsert + " RETURNING " + keys.names() + ", tableoid::bigint, ctid::text, "
                 + Arrays.stream(parts).mapToObj(this::nameOf).collect(joining(", "));
-        FetchSize fetch = new FetchSize();
-        Sql.forEach(connection, sql, arrays, FetchSize.FIRST_WITH_BYTES, row -> {
-            merge(row, keys.columns().size() + 1, added.get(keys.read(row, fields)), fetch);
+        FetchSize fetch = new FetchSize(all);
+        Sql.forEach(connection, sql, arrays, fetch.first(), row -> {
+            List<@Nullable Object> values = added.get(keys.read(row, fields));
+            if (values == null) {
+                throw interference("changed the key of a row");
+            }
+            merge(row, keys.columns().size() + 1, values, fetch);
             if (mergedBytes >= FetchSize.BYTES_AT_ONCE) {
                 send(connection);
             }
@@ -77,13 +81,12 @@ final class BytesMerger {
         added.clear();
     }
 
-    private void merge(ResultSet row, int at, @Nullable List<@Nullable Object> values, FetchSize fetch)
-            throws SQLException {
+    private void merge(ResultSet row, int at, List<@Nullable Object> values, FetchSize fetch) throws SQLException {
         List<@Nullable Object> stored = new ArrayList<>();
         List<@Nullable Object> changed = new ArrayList<>();
         for (int i = 0; i < parts.length; i++) {
             byte[] before = row.getBytes(at + 2 + i);
-            byte[] after = values == null ? before : merge(all.get(parts[i]).part(), before, values.get(parts[i]));
+            byte[] after = merge(all.get(parts[i]).part(), before, values.get(parts[i]));
             stored.add(before);
             changed.add(Arrays.equals(before, after) ? null : after);
         }
@@ -108,6 +111,12 @@ final class BytesMerger {
         }
     }
 
+    private IllegalStateException interference(String deed) {
+        return new IllegalStateException("a trigger on " + table.qualified() + " has " + deed
+                + ", so the sketches and states that merge in Java would miss it; nothing was written, so drop the trigger, or"
+                + " make it a BEFORE trigger that sets only columns of your own");
+    }
+
     private void send(Connection connection) throws SQLException {
         if (places.isEmpty()) {
             return;
@@ -121,10 +130,13 @@ final class BytesMerger {
             names.append(", v").append(i);
             arrays.add(Wire.BYTES.array(connection, merged.get(i)));
         }
-        Sql.update(
+        long updated = Sql.update(
                 connection, """
                 UPDATE %s AS stored SET %s FROM unnest(?::int8[], ?::text[]%s) AS merged (%s)
                 WHERE stored.ctid = merged.place::tid AND stored.tableoid = merged.partition::oid""".formatted(table.qualified(), set, ", ?::bytea[]".repeat(parts.length), names), arrays);
+        if (updated != places.size()) {
+            throw interference("updated a row again, or skipped its update");
+        }
         partitions.clear();
         places.clear();
         merged.forEach(List::clear);

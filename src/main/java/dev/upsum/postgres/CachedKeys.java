@@ -1,13 +1,18 @@
 package dev.upsum.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.upsum.ResultState;
 import dev.upsum.flush.LiveTotal;
-import java.util.Comparator;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 
 /** The keys that a {@link TotalsCache} holds, and those that it has been asked for. Both are bounded. Thread-safe. */
 final class CachedKeys<K, V> {
@@ -17,8 +22,12 @@ final class CachedKeys<K, V> {
         /** Racy on purpose: it only guides eviction. */
         long usedAt;
 
-        Entry(LiveTotal<K, V> total, long usedAt) {
+        /** When the query of its total began. */
+        long readAt;
+
+        Entry(LiveTotal<K, V> total, long readAt, long usedAt) {
             this.total = total;
+            this.readAt = readAt;
             this.usedAt = usedAt;
         }
     }
@@ -30,13 +39,18 @@ final class CachedKeys<K, V> {
     /** Counts the loads. As a clock it is coarse, so that readers of a key seldom write to it. */
     private volatile long now;
 
+    private volatile long readSince = System.nanoTime();
+
+    /** Keys and when they were used, oldest first. One sort serves many evictions. */
+    private Deque<Map.Entry<K, Long>> victims = new ArrayDeque<>();
+
     private boolean closed;
 
     CachedKeys(int most) {
         this.most = most;
     }
 
-    Optional<ResultState<V>> get(K key) {
+    Optional<V> get(K key) {
         Entry<K, V> entry = entries.get(key);
         if (entry == null) {
             return Optional.empty();
@@ -44,7 +58,7 @@ final class CachedKeys<K, V> {
         if (entry.usedAt != now) {
             entry.usedAt = now;
         }
-        return entry.total.get();
+        return entry.total.read(ResultState::resultWith);
     }
 
     /** Returns whether that is news. A key that finds no room will be asked for again. */
@@ -52,8 +66,9 @@ final class CachedKeys<K, V> {
         return wanted.size() < most && wanted.add(key);
     }
 
+    /** So few that a flood of them leaves room for the keys in use. */
     List<K> wanted() {
-        return List.copyOf(wanted);
+        return wanted.stream().limit(Math.max(1, most / 2)).toList();
     }
 
     void forgetWanted(List<K> keys) {
@@ -75,46 +90,73 @@ final class CachedKeys<K, V> {
         }
     }
 
-    /** Unless it {@code adds}, a key that has gone meanwhile stays away. */
+    /** No total was read before this time. */
+    long readSince() {
+        return readSince;
+    }
+
+    synchronized void noteRefresh(long began) {
+        long oldest = began;
+        for (Entry<K, V> entry : entries.values()) {
+            oldest = earlier(oldest, entry.readAt);
+        }
+        readSince = oldest;
+    }
+
+    private static long earlier(long nanos, long other) {
+        return nanos - other < 0 ? nanos : other;
+    }
+
+    /** Unless it {@code adds}, a key that has gone or been discarded stays away. A slow query replaces nothing that a later one has read. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Under the monitor.
-    synchronized void put(Map<K, LiveTotal<K, V>> totals, boolean adds) {
+    synchronized void put(Map<K, LiveTotal<K, V>> totals, long readAt, boolean adds) {
         if (closed) {
             return;
         }
-        if (adds) {
-            makeRoomFor(totals.keySet());
-            now++;
-        }
+        long turn = ++now;
+        List<K> absent = new ArrayList<>();
         totals.forEach((key, total) -> {
             Entry<K, V> entry = entries.get(key);
-            if (entry != null) {
+            if (entry == null) {
+                absent.add(key);
+                return;
+            } else if (!adds && !tryToCatchUp(entry.total)) {
+                remove(key);
+            } else if (entry.readAt - readAt < 0) {
                 entry.total = total;
-                entry.usedAt = adds ? now : entry.usedAt;
-            } else if (adds && entries.size() < most) {
-                entries.put(key, new Entry<>(total, now));
+                entry.readAt = readAt;
             }
+            entry.usedAt = adds ? turn : entry.usedAt;
         });
+        for (K key : adds ? absent : List.<K>of()) {
+            makeRoom();
+            readSince = earlier(readSince, readAt);
+            entries.put(key, new Entry<>(requireNonNull(totals.get(key)), readAt, turn));
+        }
         now++;
     }
 
-    private void makeRoomFor(Set<K> keys) {
-        long excess = entries.size()
-                + keys.stream().filter(key -> !entries.containsKey(key)).count()
-                - most;
-        if (excess > 0) {
-            // Copies, since a sort must not see the times change.
-            entries.entrySet().stream()
-                    .filter(entry -> !keys.contains(entry.getKey()))
-                    .map(entry -> Map.entry(entry.getKey(), entry.getValue().usedAt))
-                    .sorted(Comparator.comparing(Map.Entry::getValue))
-                    .limit(excess)
-                    .forEach(oldest -> entries.remove(oldest.getKey()));
+    private void makeRoom() {
+        while (entries.size() >= most) {
+            Map.Entry<K, Long> victim = victims.poll();
+            if (victim == null) {
+                // Copies, since a sort must not see the times change.
+                victims = entries.entrySet().stream()
+                        .map(entry -> Map.entry(entry.getKey(), entry.getValue().usedAt))
+                        .sorted(Map.Entry.comparingByValue())
+                        .collect(Collectors.toCollection(ArrayDeque::new));
+            } else {
+                entries.computeIfPresent(
+                        victim.getKey(), (key, entry) -> entry.usedAt == victim.getValue() ? null : entry);
+            }
         }
     }
 
     /** Lets go of the batches that the totals hold, and of the keys that were discarded. */
     synchronized void catchUp() {
-        entries.values().removeIf(entry -> !tryToCatchUp(entry.total));
+        if (entries.values().removeIf(entry -> !tryToCatchUp(entry.total))) {
+            victims.clear();
+        }
     }
 
     private static boolean tryToCatchUp(LiveTotal<?, ?> total) {
@@ -126,13 +168,15 @@ final class CachedKeys<K, V> {
         }
     }
 
-    void remove(K key) {
+    synchronized void remove(K key) {
         entries.remove(key);
+        victims.clear();
     }
 
     synchronized void close() {
         closed = true;
         entries.clear();
         wanted.clear();
+        victims.clear();
     }
 }

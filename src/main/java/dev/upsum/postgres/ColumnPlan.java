@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,14 @@ final class ColumnPlan<V> {
     private static final String SEPARATOR = "; ";
     private static final Set<String> SYSTEM_NAMES =
             Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", "count", TotalsTable.ROW_ID);
+
+    private static final int MOST_ROW_BYTES = 8_160;
+    private static final int ROW_HEADER_BYTES = 32;
+
+    /** The server moves any longer value out of a full row. */
+    private static final int MOST_INLINE_BYTES = 24;
+
+    private static final Set<String> ONE_WORD = Set.of("bigint", "double precision", "timestamp with time zone");
 
     /** A column that the table lacks. Its comment is empty unless it is marked. */
     record NewColumn(Column column, String definition, String comment) {
@@ -75,6 +84,28 @@ final class ColumnPlan<V> {
             }
         }
         placeNew(fresh);
+        if (!fresh.isEmpty()) {
+            Stream<String> present = stored.isEmpty()
+                    ? Stream.concat(keys.columns().stream().map(Column::type), Stream.of("uuid"))
+                    : stored.stream().map(StoredColumn::type);
+            requireRoom(Stream.concat(
+                            present,
+                            newColumns().stream().map(added -> added.column().type()))
+                    .toList());
+        }
+    }
+
+    /** A row grows with its sketches, so one that is too wide would fail only later, and then for ever. */
+    private static void requireRoom(List<String> types) {
+        long bytes = ROW_HEADER_BYTES
+                + types.size() / Byte.SIZE
+                + types.stream()
+                        .mapToLong(type -> ONE_WORD.contains(type) ? Long.BYTES : MOST_INLINE_BYTES)
+                        .sum();
+        if (bytes > MOST_ROW_BYTES) {
+            throw new IllegalArgumentException("a row of " + types.size() + " such columns could take " + bytes
+                    + " bytes, and PostgreSQL allows " + MOST_ROW_BYTES + "; split the measures between two tables");
+        }
     }
 
     ValueColumns<V> values() {

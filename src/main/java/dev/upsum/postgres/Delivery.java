@@ -68,7 +68,8 @@ final class Delivery<K, V> {
         Write(Attempt attempt, Snapshot<K, V> snapshot, String claimTable, Claim claim) {
             this.attempt = attempt;
             this.writer = new TotalsWriter<>(table, ResultParts.of(snapshot));
-            this.deltas = writer.prepare(snapshot);
+            // Before there is a connection, so that no lock is held while it sorts.
+            this.deltas = new SortedDeltas<>(table.keys(), snapshot);
             this.needed = Grants.NONE.and(table.qualified(), Grants.UPSERT).and(claimTable, Grants.UPSERT);
             this.claim = claim;
         }

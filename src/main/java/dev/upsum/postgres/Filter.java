@@ -48,7 +48,7 @@ record Filter(String sql, List<Object> parameters) {
                                 + keys.indexed(
                                         column,
                                         "?::" + keys.columns().get(column).type()),
-                        List.of(value.toString()));
+                        List.of(new Sql.Untyped(value.toString())));
     }
 
     /** Keys that have NULL in the same columns, which no index would find by joining on them. */
@@ -81,7 +81,9 @@ record Filter(String sql, List<Object> parameters) {
     static Filter ofRange(Instant from, Instant to) {
         return new Filter(
                 "bucket >= ?::timestamptz AND bucket < ?::timestamptz",
-                List.of(FieldType.timestampAtOrAfter(from), FieldType.timestampAtOrAfter(to)));
+                List.of(
+                        new Sql.Untyped(FieldType.timestampAtOrAfter(from)),
+                        new Sql.Untyped(FieldType.timestampAtOrAfter(to))));
     }
 
     static Filter of(Connection connection, TotalsTable<?, ?> table, Criteria<?> criteria) throws SQLException {

@@ -9,7 +9,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -36,60 +35,97 @@ final class GroupQuery<V> {
     private final KeyColumns<?> keys;
     private final List<PartColumns> parts;
     private final List<Integer> fields;
-    private final String groups;
 
-    GroupQuery(TotalsTable<?, V> table, List<Integer> fields) {
+    /** What the rows are grouped by. It has no constants, as those mislead the planner into sorting. */
+    private final List<String> groups = new ArrayList<>();
+
+    private final @Nullable Filter ranked;
+
+    /** @param ranked null, or the table joined with a ranking that gives each row its {@link #PLACE} */
+    GroupQuery(TotalsTable<?, V> table, List<Integer> fields, @Nullable Filter ranked) {
         this.table = table;
         this.keys = table.keys();
         this.parts = table.values().each();
         this.fields = fields;
-        this.groups =
-                IntStream.rangeClosed(0, fields.size()).mapToObj(i -> "g" + i).collect(joining(", ")) + ", place";
+        this.ranked = ranked;
+        if (!fields.isEmpty()) {
+            IntStream.rangeClosed(0, fields.size()).forEach(i -> groups.add("g" + i));
+        }
+        if (ranked != null) {
+            groups.add("place");
+        }
     }
 
+    /*
+     * The planner knows nothing of a column that is all NULL, and so would expect 200 times as many groups with escaped_key, and sort.
+     * So a first try only asks whether there is one, which tells the overflow from the rest.
+     */
     void run(Connection connection, Filter filter, Groups<V> action) throws SQLException {
-        run(connection, "0", table.qualified(), filter, action);
+        boolean isQuick = !fields.isEmpty() && ranked == null && !streams();
+        List<Group<V>> found = isQuick ? query(connection, filter, false) : List.of();
+        if (!isQuick || found.stream().anyMatch(group -> group.place > 0)) {
+            found = query(connection, filter, true);
+        }
+        found.forEach(group -> action.accept(group.key, group.place, group.state));
     }
 
-    /** The source is the table joined with a ranking, which gives each row its {@link #PLACE}. */
-    void runRanked(Connection connection, Filter source, Filter filter, Groups<V> action) throws SQLException {
-        List<Object> parameters = new ArrayList<>(source.parameters());
-        parameters.addAll(filter.parameters());
-        run(connection, PLACE, source.sql(), new Filter(filter.sql(), parameters), action);
+    private boolean streams() {
+        return parts.stream().anyMatch(PartColumns::mergesInJava);
     }
 
-    private void run(Connection connection, String place, String source, Filter filter, Groups<V> action)
-            throws SQLException {
+    /** Unless it groups by escaped keys, a group's place is the number of those that it has mixed. */
+    private List<Group<V>> query(Connection connection, Filter filter, boolean byEscaped) throws SQLException {
+        String escaped = "g" + fields.size();
+        String key =
+                IntStream.range(0, fields.size()).mapToObj(i -> "g" + i + ", ").collect(joining())
+                        + (fields.isEmpty()
+                                ? "NULL::text"
+                                : byEscaped ? escaped : "CASE WHEN " + escaped + " THEN 'overflow' END");
+        String lead = key + (ranked == null ? ", 0" : ", place");
+        String first = byEscaped
+                ? lead
+                : "%s, count(*) FILTER (WHERE k%s <> 'overflow' AND %s)"
+                        .formatted(key, keys.columns().size() - 1, escaped);
         StringJoiner union = new StringJoiner("\nUNION ALL ");
-        union.add("SELECT %1$s, %2$s FROM chosen GROUP BY %1$s"
-                .formatted(groups, select(i -> PartSql.selectMerged(parts.get(i), namesOf(i)))));
+        union.add("SELECT %s, %s FROM chosen GROUP BY %s"
+                .formatted(first, select(i -> PartSql.selectMerged(parts.get(i), namesOf(i))), groupBy()));
         for (int i = 0; i < parts.size(); i++) {
             if (parts.get(i).part().type() == ResultPart.Type.BINS) {
-                union.add(sumOfBins(i));
+                union.add(sumOfBins(lead, i));
             }
         }
-        boolean streams = parts.stream().anyMatch(PartColumns::mergesInJava);
-        if (streams) {
-            union.add(eachRowsBytes());
+        if (streams()) {
+            union.add(eachRowsBytes(lead));
         }
-        String sql = "WITH chosen AS NOT MATERIALIZED (SELECT %s, %s AS place FROM %s WHERE %s)\n%s"
-                .formatted(aliases(), place, source, filter.sql(), union);
+        Filter source = ranked == null ? new Filter(table.qualified(), List.of()) : ranked;
+        String sql = "WITH chosen AS NOT MATERIALIZED (SELECT %s FROM %s WHERE %s)\n%s"
+                .formatted(aliases(byEscaped), source.sql(), filter.sql(), union);
+        List<Object> parameters = new ArrayList<>(source.parameters());
+        parameters.addAll(filter.parameters());
         // The server works in parallel only for a result that is fetched at once.
-        boolean isLarge = streams || (table.values().hasBytes() && !fields.isEmpty());
-        collect(connection, sql, filter.parameters(), isLarge, action);
+        boolean isLarge = streams() || (!fields.isEmpty() && parts.stream().anyMatch(PartColumns::isLargeSketch));
+        return collect(connection, sql, parameters, isLarge);
+    }
+
+    private String groupBy() {
+        return groups.isEmpty() ? "()" : String.join(", ", groups);
     }
 
     /** Here the columns get names of our own, so that none of the user's can clash with one. */
-    private String aliases() {
+    private String aliases(boolean byEscaped) {
         StringJoiner aliases = new StringJoiner(", ");
         StringJoiner anyNull = new StringJoiner(" OR ");
         for (int i = 0; i < fields.size(); i++) {
             aliases.add(keys.quoted(fields.get(i)) + " AS g" + i);
             anyNull.add(keys.quoted(fields.get(i)) + " IS NULL");
         }
-        String escaped =
-                fields.isEmpty() ? "NULL::text" : "CASE WHEN " + anyNull + " THEN " + KeyColumns.ESCAPED + " END";
-        aliases.add(escaped + " AS g" + fields.size());
+        if (!fields.isEmpty()) {
+            String escaped = byEscaped ? "CASE WHEN %2$s THEN %1$s END" : "%1$s IS NOT NULL AND (%2$s)";
+            aliases.add(escaped.formatted(KeyColumns.ESCAPED, anyNull) + " AS g" + fields.size());
+        }
+        if (ranked != null) {
+            aliases.add(PLACE + " AS place");
+        }
         for (int i = 0; i < keys.columns().size(); i++) {
             aliases.add(keys.quoted(i) + " AS k" + i);
         }
@@ -112,20 +148,22 @@ final class GroupQuery<V> {
         return IntStream.range(0, parts.size()).mapToObj(ofPart).collect(joining(", "));
     }
 
-    private String sumOfBins(int part) {
+    private String sumOfBins(String lead, int part) {
+        String byBin = groups.stream().map(group -> group + ", ").collect(joining()) + "bin";
         return """
                 SELECT %1$s, %2$s FROM (
-                    SELECT %1$s, bin, sum(events)::bigint AS events
-                    FROM (SELECT %1$s, unnest(%3$s) AS bin, unnest(%4$s) AS events FROM chosen) AS each
-                    GROUP BY %1$s, bin) AS summed
-                GROUP BY %1$s""".formatted(
-                groups,
+                    SELECT %3$s, sum(events)::bigint AS events FROM chosen, unnest(%4$s, %5$s) AS each (bin, events)
+                    GROUP BY %3$s) AS summed
+                GROUP BY %6$s""".formatted(
+                lead,
                 select(i -> i == part ? "array_agg(bin), array_agg(events)" : PartSql.selectNothing(parts.get(i))),
+                byBin,
                 namesOf(part).get(0),
-                namesOf(part).get(2));
+                namesOf(part).get(2),
+                groupBy());
     }
 
-    private String eachRowsBytes() {
+    private String eachRowsBytes(String lead) {
         String bytes =
                 select(i -> parts.get(i).mergesInJava() ? namesOf(i).get(0) : PartSql.selectNothing(parts.get(i)));
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
@@ -135,17 +173,19 @@ final class GroupQuery<V> {
             }
             IntStream.range(0, keys.columns().size()).forEach(i -> order.add("k" + i));
         }
-        return "(SELECT " + groups + ", " + bytes + " FROM chosen" + order + ")";
+        return "(SELECT " + lead + ", " + bytes + " FROM chosen" + order + ")";
     }
 
-    private record Group<V>(long place, ResultParts<V>.Merger merger) {}
+    private record Group<V>(RowKey key, long place, ResultState<V> state) {}
 
-    private void collect(Connection connection, String sql, List<Object> parameters, boolean isLarge, Groups<V> action)
+    private List<Group<V>> collect(Connection connection, String sql, List<Object> parameters, boolean isLarge)
             throws SQLException {
-        Map<RowKey, Group<V>> found = new HashMap<>();
-        FetchSize fetch = new FetchSize();
+        List<Group<V>> whole = new ArrayList<>();
+        Map<RowKey, ResultParts<V>.Merger> unfinished = new HashMap<>();
+        Map<RowKey, Long> places = new HashMap<>();
+        FetchSize fetch = new FetchSize(parts);
         boolean hasOneRowEach = parts.stream().allMatch(PartSql::hasAggregate);
-        Sql.forEach(connection, sql, parameters, isLarge ? FetchSize.FIRST_WITH_BYTES : 0, row -> {
+        Sql.forEach(connection, sql, parameters, isLarge ? fetch.first() : 0, row -> {
             RowKey key = keys.read(row, fields);
             long place = row.getLong(fields.size() + 2);
             List<@Nullable Object> values = table.values().read(row, fields.size() + 3);
@@ -153,16 +193,21 @@ final class GroupQuery<V> {
                 fetch.note(row, values);
             }
             if (hasOneRowEach) {
-                action.accept(key, place, table.toState(values));
-            } else {
-                Group<V> group = found.computeIfAbsent(
-                        key, any -> new Group<>(place, table.values().parts().merger()));
-                table.merge(group.merger, values);
+                whole.add(new Group<>(key, place, table.toState(values)));
+                return;
+            } else if (place > 0) {
+                places.put(key, place);
             }
+            table.merge(
+                    unfinished.computeIfAbsent(
+                            key, any -> table.values().parts().merger()),
+                    values);
         });
-        for (Iterator<Map.Entry<RowKey, Group<V>>> each = found.entrySet().iterator(); each.hasNext(); each.remove()) {
-            Map.Entry<RowKey, Group<V>> group = each.next();
-            action.accept(group.getKey(), group.getValue().place, table.toState(group.getValue().merger));
-        }
+        // Each is let go as it is finished, so that no large sketch is held twice.
+        unfinished
+                .entrySet()
+                .removeIf(group -> whole.add(new Group<>(
+                        group.getKey(), places.getOrDefault(group.getKey(), 0L), table.toState(group.getValue()))));
+        return whole;
     }
 }

@@ -40,9 +40,9 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     /** Refuses a key whose load would fail. */
     void requireKey(K key) {
         RowKey unused = store.spec().keys().toRow(key);
-        if (flusher.source() instanceof AnyAggregator<K, V> aggregator) {
-            requireSameBucket(key, aggregator.buckets());
-        }
+        requireSameBucket(
+                key,
+                flusher.source() instanceof AnyAggregator<K, V> aggregator ? aggregator.buckets() : Optional.empty());
     }
 
     /** The function is given what is stored, and then the rest. */
@@ -54,7 +54,7 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
         while (true) {
             Reading<K, V> reading = store.database.read(connection -> read(connection, List.of(row)));
             Optional<ResultState<V>> local =
-                    reading.follow(key, none.overflowState()).flatMap(LiveTotal::get);
+                    reading.follow(key, none.overflowState()).flatMap(total -> total.read(ResultState::combine));
             if (local.isPresent()) {
                 return plus.apply(reading.stored(row, table), local.get());
             }
@@ -75,8 +75,14 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
             Map<K, LiveTotal<K, V>> totals = new HashMap<>();
             for (Map<K, RowKey> alike : byNulls.values()) {
                 Reading<K, V> reading = read(connection, List.copyOf(alike.values()));
-                alike.forEach((key, row) ->
-                        reading.follow(key, reading.stored(row, table)).ifPresent(total -> totals.put(key, total)));
+                alike.forEach((key, row) -> {
+                    try {
+                        reading.follow(key, reading.stored(row, table)).ifPresent(total -> totals.put(key, total));
+                    } catch (RuntimeException e) {
+                        throw new TotalsTable.UnreadableRow(
+                                "cannot add this process's events to the row of " + key + ": " + e, e);
+                    }
+                });
             }
             return totals;
         });
@@ -145,6 +151,13 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     private void requireSameBucket(K key, Optional<TimeBuckets> flushed) {
         if (key instanceof Bucket<?> bucket) {
             requireSameBucketAt(bucket.start(), flushed);
+            Instant start = flushed.or(store.spec()::buckets)
+                    .map(buckets -> buckets.startOf(bucket.start()))
+                    .orElse(bucket.start());
+            if (!start.equals(bucket.start())) {
+                throw new IllegalArgumentException("no bucket of " + store + " starts at " + bucket.start()
+                        + ", so no row would ever have its events; pass " + start + ", from TimeBuckets.startOf");
+            }
         }
     }
 

@@ -65,12 +65,13 @@ record PartColumns(
         return part.type() == ResultPart.Type.COUNT || part.type() == ResultPart.Type.SUM;
     }
 
-    boolean isBytes() {
-        return part.type() == ResultPart.Type.HLL || part.type() == ResultPart.Type.STATE;
+    /** Whether it is a sketch of over 4,096 registers. */
+    boolean isLargeSketch() {
+        return part.type() == ResultPart.Type.HLL && part.hllType().matches("hll\\(1[3-7],.*");
     }
 
     boolean mergesInJava() {
-        return isBytes() && hllSchema == null;
+        return part.type() == ResultPart.Type.STATE || (part.type() == ResultPart.Type.HLL && hllSchema == null);
     }
 
     /** Adds a cell for each column. A state is left out, as the upsert could not tell a new row's from a stored one. */

@@ -6,13 +6,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A key as its row holds it. Every writer locks rows in this order, so none deadlock; it is also about the order of the
- * index.
- */
+/** A key as its row holds it. It is comparable, so that a hash map stays quick where hash codes collide. */
 final class RowKey implements Comparable<RowKey> {
     @SuppressWarnings("unchecked") // the values of one column are of one comparable class
-    private static final Comparator<@Nullable Object> BY_VALUE =
+    static final Comparator<@Nullable Object> BY_VALUE =
             Comparator.nullsLast((left, right) -> ((Comparable<Object>) left).compareTo(right));
 
     private final @Nullable Object[] values;
@@ -35,11 +32,6 @@ final class RowKey implements Comparable<RowKey> {
         @Nullable Object[] changed = values.clone();
         changed[column] = value;
         return new RowKey(changed);
-    }
-
-    /** Orders as the keys do, with ties. Sorting by this first spares most comparisons three cache misses each. */
-    long prefix() {
-        return values[0] instanceof Number number ? number.longValue() : Long.MAX_VALUE;
     }
 
     @Override

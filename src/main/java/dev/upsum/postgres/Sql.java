@@ -7,6 +7,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -28,6 +29,9 @@ final class Sql {
     interface RowAction {
         void accept(ResultSet row) throws SQLException;
     }
+
+    /** A parameter that takes the type of its cast. Sent as text, it would be parsed again for each row. */
+    record Untyped(String text) {}
 
     private Sql() {}
 
@@ -148,7 +152,11 @@ final class Sql {
     private static void bind(PreparedStatement statement, List<? extends @Nullable Object> parameters)
             throws SQLException {
         for (int i = 0; i < parameters.size(); i++) {
-            statement.setObject(i + 1, parameters.get(i));
+            if (parameters.get(i) instanceof Untyped value) {
+                statement.setObject(i + 1, value.text, Types.OTHER);
+            } else {
+                statement.setObject(i + 1, parameters.get(i));
+            }
         }
     }
 }

@@ -104,7 +104,7 @@ final class SqlSelection<K, V> implements Selection<K, V> {
 
     private <G> Found<G> grouped(List<Integer> fields, Function<RowKey, G> keyOf) {
         Found<G> found = new Found<>(keyOf);
-        GroupQuery<V> query = new GroupQuery<>(store.table(), fields);
+        GroupQuery<V> query = new GroupQuery<>(store.table(), fields, null);
         read((connection, filter) -> query.run(connection, filter, (row, place, state) -> found.add(row, state)));
         return found;
     }

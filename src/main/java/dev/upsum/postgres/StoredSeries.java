@@ -106,7 +106,7 @@ public final class StoredSeries<K> {
         String sql = """
                 DELETE FROM %1$s WHERE (tableoid, ctid) IN (
                     SELECT tableoid, ctid FROM %1$s WHERE bucket < ?::timestamptz FOR UPDATE SKIP LOCKED)""".formatted(table);
-        List<String> limit = List.of(FieldType.timestampAtOrAfter(time));
+        List<Object> limit = List.of(new Sql.Untyped(FieldType.timestampAtOrAfter(time)));
         return store.database.write(
                 Grants.NONE.and(table, List.of("SELECT", "UPDATE", "DELETE")),
                 connection -> Sql.update(connection, sql, limit));
@@ -118,16 +118,12 @@ public final class StoredSeries<K> {
         TotalsTable<Bucket<K>, Summary> table = store.table();
         List<Integer> fields = table.keys().allFields();
         int bucket = fields.size() - 1;
-        GroupQuery<Summary> query = new GroupQuery<>(table, fields.subList(0, bucket));
+        GroupQuery<Summary> query = new GroupQuery<>(table, fields.subList(0, bucket), ranked);
         List<Placed<K>> found = store.database.read(connection -> {
             List<Placed<K>> groups = new ArrayList<>();
             GroupQuery.Groups<Summary> add = (row, place, state) -> groups.add(new Placed<>(
                     place, table.toKey(row.with(bucket, Instant.EPOCH)).key(), state.result()));
-            if (ranked == null) {
-                query.run(connection, filter, add);
-            } else {
-                query.runRanked(connection, ranked, filter, add);
-            }
+            query.run(connection, filter, add);
             return groups;
         });
         found.sort(Comparator.comparingLong(Placed::place));

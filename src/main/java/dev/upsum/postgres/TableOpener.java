@@ -4,8 +4,10 @@ import dev.upsum.postgres.ColumnPlan.NewColumn;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a table is what its DDL makes, and if it may, creates it and adds the columns of new measures. Thread-safe. */
@@ -15,8 +17,8 @@ record TableOpener<K, V>(
      * While ALTER TABLE waits for its lock, every reader and writer waits behind it. So it waits only briefly, and lets them work
      * between its tries. One try in a few outlasts deadlock_timeout, after which autovacuum gives way.
      */
-    private static final int[] LOCK_WAITS_MILLIS = {100, 100, 200, 200, 400, 1_200};
-    private static final long PAUSE_MILLIS = 500;
+    private static final int[] LOCK_WAITS_MILLIS = {100, 200, 400, 1_200};
+    private static final long PAUSE_MILLIS = 300;
     private static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 
@@ -30,7 +32,7 @@ record TableOpener<K, V>(
                 if (!(e.getCause() instanceof SQLException failure
                         && LOCK_NOT_AVAILABLE.equals(failure.getSQLState()))) {
                     throw e;
-                } else if (System.nanoTime() - began > PATIENCE.toNanos() || !pause()) {
+                } else if (System.nanoTime() - began > PATIENCE.toNanos() || !awaitPresentUsers(began)) {
                     throw database.failure(
                             failure,
                             "; other transactions kept the table in use, so it was not changed; end the long ones, and open it again");
@@ -39,14 +41,29 @@ record TableOpener<K, V>(
         }
     }
 
-    private static boolean pause() {
+    /** No try can succeed before the transactions that now use the table have ended, and each would hold up the others. */
+    private boolean awaitPresentUsers(long began) {
         try {
-            Thread.sleep(PAUSE_MILLIS);
+            Set<String> present = new HashSet<>(database.read(this::users));
+            do {
+                Thread.sleep(PAUSE_MILLIS);
+                present.retainAll(database.read(this::users));
+            } while (!present.isEmpty() && System.nanoTime() - began < PATIENCE.toNanos());
             return true;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
         }
+    }
+
+    /** But for vacuums, which give way only to a try. */
+    private List<String> users(Connection connection) throws SQLException {
+        String sql = """
+                SELECT virtualtransaction FROM pg_locks
+                WHERE relation = to_regclass(?) AND granted AND mode <> 'ShareUpdateExclusiveLock'
+                    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""";
+        String table = Schema.find(connection, schemaName, spec.name()).qualify(spec.name());
+        return Sql.query(connection, sql, List.of(table), row -> row.getString(1));
     }
 
     /** The quoted schema of the hll extension, if the database has it. */
@@ -149,6 +166,7 @@ record TableOpener<K, V>(
                             + Sql.script(statements));
         }
         Sql.execute(connection, "SET LOCAL lock_timeout = " + lockWaitMillis);
+        Sql.execute(connection, "SET LOCAL statement_timeout = 0");
         try {
             for (String statement : statements) {
                 Sql.execute(connection, statement);

@@ -1,5 +1,8 @@
 package dev.upsum.postgres;
 
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.upsum.AnyAggregator;
 import java.time.Duration;
 
 /**
@@ -11,6 +14,9 @@ import java.time.Duration;
 public final class TotalsCacheBuilder<K, V> {
     private static final Duration LONGEST_PERIOD = Duration.ofDays(365);
 
+    /** Longer than a pool's usual wait for a connection, and than the limit of a query. */
+    private static final Duration PATIENCE = Duration.ofSeconds(40);
+
     private final LiveTotals<K, V> totals;
     private int maxKeys = 10_000;
     private Duration period = Duration.ofSeconds(5);
@@ -20,7 +26,7 @@ public final class TotalsCacheBuilder<K, V> {
     }
 
     /**
-     * The most keys that it holds: 10,000 unless set. Past that, a new key takes the place of the one that was asked for longest ago.
+     * The most keys that it holds: 10,000 unless set. Past that, a new key takes the place of one that has gone unasked for the most loads and refreshes.
      *
      * @throws IllegalArgumentException unless it is positive
      */
@@ -46,14 +52,27 @@ public final class TotalsCacheBuilder<K, V> {
     }
 
     /**
-     * Starts the cache's thread. Does not wait for the database.
+     * Starts the cache's threads. Does not wait for the database.
      *
      * @throws IllegalArgumentException if the flusher is known to write to another table, or its aggregator has other settings or time
      *     buckets than the store was opened for
      * @throws IllegalStateException if the flusher is closed
      */
     public TotalsCache<K, V> start() {
+        return start(PATIENCE);
+    }
+
+    TotalsCache<K, V> start(Duration patience) {
         totals.requireFit();
-        return new TotalsCache<>(totals, maxKeys, period).start();
+        if (!(totals.flusher().source() instanceof AnyAggregator)) {
+            System.getLogger(TotalsCache.class.getName())
+                    .log(
+                            WARNING,
+                            "The flusher drains a wrapper, which can only be read whole, so each get of the cache takes a snapshot");
+        }
+        CachedKeys<K, V> keys = new CachedKeys<>(maxKeys);
+        CacheLoader<K, V> loader = new CacheLoader<>(totals, keys, period, patience);
+        loader.start();
+        return new TotalsCache<>(totals, keys, loader);
     }
 }

@@ -34,24 +34,18 @@ final class TotalsReader<K, V> {
     /** Streams the rows. The ending may be ORDER BY and LIMIT, on the table {@code stored}. */
     void forEach(Connection connection, Filter filter, String ending, BiConsumer<RowKey, ResultState<V>> action)
             throws SQLException {
-        FetchSize fetch = new FetchSize();
+        FetchSize fetch = new FetchSize(values.each());
         Sql.forEach(
                 connection,
                 selectRows + filter.sql() + ending,
                 filter.parameters(),
-                firstFetch(),
+                fetch.first(),
                 row -> action.accept(keys.read(row, fields), stateOf(row, fetch)));
-    }
-
-    private int firstFetch() {
-        return values.hasBytes() ? FetchSize.FIRST_WITH_BYTES : Sql.FETCH_ROWS;
     }
 
     private ResultState<V> stateOf(ResultSet row, FetchSize fetch) throws SQLException {
         List<@Nullable Object> parts = values.read(row, fields.size() + 2);
-        if (row.getFetchSize() < Sql.FETCH_ROWS) {
-            fetch.note(row, parts);
-        }
+        fetch.note(row, parts);
         return table.toState(parts);
     }
 
@@ -73,11 +67,11 @@ final class TotalsReader<K, V> {
                 .formatted(selectRows + filter.sql(), recorded);
         Map<RowKey, ResultState<V>> rows = new HashMap<>();
         List<Predicate<String>> ledger = new ArrayList<>();
-        FetchSize fetch = new FetchSize();
+        FetchSize fetch = new FetchSize(values.each());
         int last = fields.size()
                 + 2
                 + values.each().stream().mapToInt(PartColumns::width).sum();
-        Sql.forEach(connection, sql, parameters, firstFetch(), row -> {
+        Sql.forEach(connection, sql, parameters, fetch.first(), row -> {
             Array ranges = row.getArray(last);
             if (ranges == null) {
                 rows.put(keys.read(row, fields), stateOf(row, fetch));

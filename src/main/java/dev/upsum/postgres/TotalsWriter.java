@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.upsum.ResultParts;
 import dev.upsum.ResultState;
-import dev.upsum.Snapshot;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,16 +17,7 @@ final class TotalsWriter<K, V> {
     private static final int CHUNK_BYTES = 8 << 20;
 
     /** What one row gains. */
-    record Delta<V>(long prefix, RowKey key, ResultState<V> state) implements Comparable<Delta<V>> {
-        Delta(RowKey key, ResultState<V> state) {
-            this(key.prefix(), key, state);
-        }
-
-        @Override
-        public int compareTo(Delta<V> other) {
-            return prefix != other.prefix ? Long.compare(prefix, other.prefix) : key.compareTo(other.key);
-        }
-    }
+    record Delta<V>(RowKey key, ResultState<V> state) {}
 
     final ResultParts<V> parts;
     private final TotalsTable<K, V> table;
@@ -53,18 +43,6 @@ final class TotalsWriter<K, V> {
                                 .map(PartSql::merge)
                                 .filter(set -> !set.isEmpty())
                                 .collect(joining(", ")));
-    }
-
-    /** The rows in locking order. Needs no connection, so no lock is held while it sorts. */
-    List<Delta<V>> prepare(Snapshot<K, V> snapshot) {
-        List<Delta<V>> deltas = new ArrayList<>(snapshot.size() + 1);
-        snapshot.states()
-                .forEach((key, state) -> deltas.add(new Delta<>(table.keys().toRow(key), state)));
-        if (snapshot.hasOverflow()) {
-            deltas.add(new Delta<>(table.keys().overflow(), snapshot.overflowState()));
-        }
-        deltas.sort(null);
-        return deltas;
     }
 
     void write(Connection connection, List<Delta<V>> deltas) throws SQLException {

@@ -22,6 +22,10 @@ final class Transactions implements AutoCloseable {
             CASE current_setting('idle_in_transaction_session_timeout')
                 WHEN '0' THEN set_config('idle_in_transaction_session_timeout', '1min', true) END""";
 
+    /** The server overrates the cost of a selection's union, and would compile it or start workers for longer than it runs. */
+    private static final String PLAIN_PLANS =
+            "set_config('jit', 'off', true), set_config('enable_parallel_append', 'off', true)";
+
     private final Connection connection;
     private final StatementNames names;
 
@@ -48,7 +52,7 @@ final class Transactions implements AutoCloseable {
     /** In a transaction of its own too, since the driver streams rows only there. */
     <T> T read(Work<T> work) throws SQLException {
         return orRollBack(same -> {
-            T result = run(EXACT_TEXT, work);
+            T result = run(EXACT_TEXT + ", " + PLAIN_PLANS, work);
             rollBack();
             return result;
         });

@@ -34,11 +34,6 @@ record ValueColumns<V>(ResultParts<V> parts, List<PartColumns> each) {
         return each.stream().anyMatch(own -> own.hllSchema() != null);
     }
 
-    /** Whether a row may be large, however few its events. */
-    boolean hasBytes() {
-        return each.stream().anyMatch(PartColumns::isBytes);
-    }
-
     /** What {@link #read} needs from one row. */
     String select() {
         return each.stream()

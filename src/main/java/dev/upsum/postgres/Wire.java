@@ -3,7 +3,11 @@ package dev.upsum.postgres;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.temporal.Temporal;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The types of array in which a column of many rows travels. The driver sends these in binary. */
@@ -32,16 +36,26 @@ enum Wire {
         return "unnest(?::" + element + "[])::" + sqlType;
     }
 
+    /** A time is slow to write out, and a chunk has the same few again and again. */
+    private static @Nullable String[] textsOf(List<? extends @Nullable Object> values) {
+        Map<Object, String> times = new HashMap<>();
+        @Nullable String[] texts = new String[values.size()];
+        for (int i = 0; i < texts.length; i++) {
+            Object value = values.get(i);
+            texts[i] = value instanceof Temporal
+                    ? times.computeIfAbsent(value, Object::toString)
+                    : Objects.toString(value, null);
+        }
+        return texts;
+    }
+
     Array array(Connection connection, List<? extends @Nullable Object> values) throws SQLException {
         Object[] elements = switch (this) {
             case LONG -> values.toArray(new Long[0]);
             case INT -> values.toArray(new Integer[0]);
             case DOUBLE -> values.toArray(new Double[0]);
             case BYTES -> values.toArray(new byte[0][]);
-            case TEXT, DECIMAL ->
-                values.stream()
-                        .map(value -> value == null ? null : value.toString())
-                        .toArray(String[]::new);
+            case TEXT, DECIMAL -> textsOf(values);
         };
         return connection.createArrayOf(element, elements);
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.upsum.Aggregator;
+import dev.upsum.AnyAggregator;
 import dev.upsum.Directories;
 import dev.upsum.Drainable;
 import dev.upsum.Inside;
@@ -25,11 +26,14 @@ import java.io.UncheckedIOException;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -263,5 +267,119 @@ class DiscardTest {
 
         assertThat(kept).hasValue(100_000);
         Inside.validate(usage);
+    }
+
+    @Test
+    void aTestThatFailsOnInputOrOutputChangesNothingEither() {
+        Aggregator<String> usage = Aggregator.builder().build();
+        try (Flusher<String, Summary> flusher = manual(usage, sink).start()) {
+            usage.offer(TENANT, 1);
+            failToFlush(flusher);
+            usage.offer("fatal", 10);
+
+            assertThatExceptionOfType(UncheckedIOException.class)
+                    .isThrownBy(() -> flusher.discard(key -> {
+                        if (key.equals("fatal")) {
+                            throw new UncheckedIOException(new IOException("from the test"));
+                        }
+                        return true;
+                    }));
+        }
+
+        assertThat(sink.acceptedSums()).containsExactly(1L, 10L);
+    }
+
+    private void leaveInASpool(Aggregator<String> usage) {
+        List.of(TENANT, "kept").forEach(key -> usage.offer(key, 1));
+        Usage.failing(usage).spoolTo(parent, CODEC).start().close();
+    }
+
+    @Test
+    void batchesThatASpoolLeftBesideAJournalNeedAFlusherAndKeepTheirAge() throws IOException {
+        Aggregator<String> usage = Aggregator.builder().build();
+        leaveInASpool(usage);
+        Path file = parent.resolve(filesNamingTheTenant(parent).get(0));
+        FileTime longAgo = FileTime.from(Instant.parse("2020-01-01T00:00:00Z"));
+        Files.setLastModifiedTime(file, longAgo);
+        Journal journal = Journal.open(usage, parent, CODEC);
+        try (journal) {
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> usage.discard(DiscardTest::hasLeft))
+                    .withMessageContaining("spool");
+            try (Flusher<String, Summary> flusher = Usage.failing(usage).start()) {
+                flusher.discard(DiscardTest::hasLeft);
+            }
+        }
+
+        assertThat(filesNamingTheTenant(parent)).isEmpty();
+        assertThat(Files.getLastModifiedTime(file)).isEqualTo(longAgo);
+    }
+
+    @Test
+    void aSendThatAClosedFlusherGaveUpOnIsWaitedOutToo() throws Exception {
+        leaveInASpool(Aggregator.builder().build());
+        sink.hang();
+        Flusher<String, Summary> stuck = manual(Aggregator.builder().<String>build(), sink)
+                .closeWithin(Duration.ofMillis(1))
+                .spoolTo(parent, CODEC)
+                .start();
+        ScriptedSink.await(() -> !sink.tried.isEmpty());
+        stuck.close();
+
+        try (Flusher<String, Summary> next = Usage.failing(Aggregator.builder().<String>build())
+                .spoolTo(parent, CODEC)
+                .start()) {
+            assertThatExceptionOfType(FlushException.class)
+                    .isThrownBy(() -> next.discard(DiscardTest::hasLeft, Duration.ofMillis(50)));
+            sink.resume();
+            next.discard(DiscardTest::hasLeft);
+
+            assertThat(sink.accepted).hasSize(1);
+        }
+    }
+
+    @Test
+    void aBatchOfWhichADiscardAndAWrapperLeaveNothingIsStillSent() throws IOException {
+        for (int run = 0; run < 2; run++) {
+            Aggregator<String> usage = Aggregator.builder().build();
+            Drainable<String, Summary> wrapper = new Drainable<>() {
+                @Override
+                public Snapshot<String, Summary> snapshot() {
+                    return usage.snapshot();
+                }
+
+                @Override
+                public Snapshot<String, Summary> drain() {
+                    return usage.drain().filter(key -> !key.equals("internal"));
+                }
+
+                @Override
+                public void merge(Snapshot<String, Summary> partial) {
+                    usage.merge(partial);
+                }
+
+                @Override
+                public void discard(Predicate<? super String> test) {
+                    usage.discard(test);
+                }
+
+                @Override
+                public List<AnyAggregator<?, ?>> leaseTargets() {
+                    return usage.leaseTargets();
+                }
+            };
+            Journal journal = Journal.open(usage, parent, CODEC);
+            try (journal;
+                    Flusher<String, Summary> flusher =
+                            (run == 0 ? Usage.failing(wrapper) : manual(wrapper, sink)).start()) {
+                if (run == 0) {
+                    List.of(TENANT, "internal").forEach(key -> usage.offer(key, 1));
+                    failToFlush(flusher);
+                    flusher.discard(DiscardTest::hasLeft);
+                }
+            }
+        }
+
+        assertThat(sink.accepted).extracting(Batch::number).containsExactly(1L);
     }
 }

@@ -6,6 +6,7 @@ import static dev.upsum.store.Usage.tokens;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.upsum.Aggregate;
 import dev.upsum.Aggregates;
@@ -26,7 +27,12 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What plain SQL sees of a table of measures, and what happens when someone changes it. */
 class MeasureColumnsTest {
@@ -199,5 +205,46 @@ class MeasureColumnsTest {
             assertThat(store.storedPlusLocal("a", flusher).sumAsLong()).isEqualTo(3);
         }
         assertThat(database.value("SELECT sum FROM t")).isEqualTo("3");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "BEFORE INSERT | NEW.tenant := upper(NEW.tenant); RETURN NEW",
+                "AFTER INSERT | UPDATE t SET count = count; RETURN NULL"
+            })
+    void aTriggerThatWouldMakeAStateMissItsRowFailsTheBatch(String when, String body) {
+        Aggregate<Long, ?, List<Long>> list = Aggregates.list(9, StateCodec.of(KeyCodec.longs()));
+        CustomAggregator<Account, Long, List<Long>> lists = Aggregator.builder().buildCustom(list);
+        lists.offer(Account.of("a"), 1L);
+        PostgresTable<Account, List<Long>> store = open(list);
+        database.execute("CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN " + body + "; END';"
+                + " CREATE TRIGGER f " + when + " ON t FOR EACH ROW EXECUTE FUNCTION f()");
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> store.write(Batch.of(lists.drain())))
+                .withMessageContaining("trigger");
+        assertThat(database.rows("SELECT FROM t")).isEmpty();
+    }
+
+    @Test
+    void theWidestTableThatOpensTakesFullRowsAndAWiderOneIsRefused() {
+        IntFunction<Aggregate<Long, ?, Totals>> summaries = count -> Aggregates.allOf(IntStream.range(0, count)
+                .mapToObj(
+                        i -> Measure.<Long>summary("m" + i, Aggregator.builder().quantiles(), value -> value / 3.0))
+                .toList());
+        CustomAggregator<Account, Long, Totals> usage = Aggregator.builder().buildCustom(summaries.apply(66));
+        PostgresTable<Account, Totals> store = open(summaries.apply(66));
+        LongStream.range(0, 500).forEach(value -> usage.offer(Account.of("x".repeat(1_000)), value * value));
+        store.write(Batch.of(usage.drain()));
+
+        assertThat(database.value("SELECT m65_count FROM t")).isEqualTo("500");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> open(summaries.apply(67)))
+                .withMessageContaining("8160");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() ->
+                        PostgresDdl.of("wide", KEYS).create(Aggregator.builder().buildCustom(summaries.apply(256))));
     }
 }

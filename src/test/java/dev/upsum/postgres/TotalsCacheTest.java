@@ -15,6 +15,7 @@ import dev.upsum.Bucket;
 import dev.upsum.CustomAggregator;
 import dev.upsum.CustomTimeSeries;
 import dev.upsum.KeyCodec;
+import dev.upsum.MeasureSet;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.TimeBuckets;
 import dev.upsum.Together;
@@ -23,25 +24,32 @@ import dev.upsum.flush.Batch;
 import dev.upsum.flush.FlushException;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.FlusherBuilder;
+import dev.upsum.flush.LiveTotal;
 import dev.upsum.flush.Sink;
 import dev.upsum.store.Usage;
 import dev.upsum.store.Usage.Account;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Timeout(60)
 class TotalsCacheTest {
     private static final Duration SOON = Duration.ofMillis(5);
     private static final Duration NEVER = Duration.ofDays(1);
@@ -219,10 +227,12 @@ class TotalsCacheTest {
             flusher.discard(gone::equals);
             database.execute("UPDATE t SET tokens = CASE tenant WHEN 'broken' THEN 0.5 ELSE 2 END");
 
-            await(() -> cache.size() == 1 && cache.lastFailure().isPresent());
+            await(() -> cache.lastFailure()
+                    .filter(failure -> failure.getMessage().contains("0.5"))
+                    .isPresent());
+            await(() -> cache.size() == 1);
 
             assertThat(tokensOf(cache, ACME)).contains(2L);
-            assertThat(cache.lastFailure().orElseThrow()).hasMessageContaining("0.5");
             assertThat(cache.get(broken)).isEmpty();
         }
     }
@@ -240,5 +250,94 @@ class TotalsCacheTest {
         assertThat(cache.get(ACME)).isEmpty();
         cache.close();
         assertThatIllegalStateException().isThrownBy(() -> cache.get(ACME));
+    }
+
+    @Test
+    void aTimeThatStartsNoBucketIsRefused() {
+        CustomTimeSeries<Account, Long, Totals> series =
+                Aggregator.builder().buildTimeSeries(Usage.HOURS, Aggregates.allOf(TOKENS));
+        PostgresTable<Bucket<Account>, Totals> table = PostgresStore.builder(pool, "series", KeyCodec.bucketed(KEYS))
+                .createTable()
+                .openFor(series);
+        Bucket<Account> key = new Bucket<>(ACME, Usage.hour(0).plusSeconds(1));
+        try (Flusher<Bucket<Account>, Totals> flusher =
+                        Usage.manual(series, table).start();
+                TotalsCache<Bucket<Account>, Totals> cache =
+                        TotalsCache.builder(table, flusher).start()) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> cache.get(key))
+                    .withMessageContaining("pass " + Usage.hour(0));
+            assertThatIllegalArgumentException().isThrownBy(() -> cache.load(List.of(key)));
+            assertThatIllegalArgumentException().isThrownBy(() -> table.storedPlusLocal(key, flusher));
+        }
+    }
+
+    @Test
+    void aKeyWhoseStatesRefuseToCombineHoldsUpNoOther() throws Exception {
+        CustomAggregator<String, String, List<String>> lists =
+                Aggregator.builder().buildCustom(Aggregates.list(1, MeasureSet.STRINGS));
+        PostgresTable<String, List<String>> table = PostgresStore.builder(pool, "lists", KeyCodec.strings())
+                .createTable()
+                .openFor(lists);
+        try (Flusher<String, List<String>> flusher = Usage.manual(lists, table).start();
+                TotalsCache<String, List<String>> cache =
+                        TotalsCache.builder(table, flusher).start()) {
+            lists.offer("full", "first");
+            flusher.flush();
+            lists.offer("full", "second");
+            assertThatExceptionOfType(FlushException.class).isThrownBy(flusher::flush);
+
+            await(() -> cache.get("full").isEmpty() && cache.lastFailure().isPresent());
+            await(() -> cache.get("other").isPresent());
+
+            flusher.discard("full"::equals);
+        }
+    }
+
+    @Test
+    void aLoaderThatHangsHoldsNoBatchAndIsReplaced() throws Exception {
+        List<WeakReference<Object>> sent = new CopyOnWriteArrayList<>();
+        Sink<Account, Totals> noting = batch -> {
+            sent.add(new WeakReference<>(batch));
+            otherInstance.write(batch);
+        };
+        Semaphore never = new Semaphore(0);
+        try (Flusher<Account, Totals> flusher = Usage.manual(usage, noting).start();
+                TotalsCache<Account, Totals> cache =
+                        TotalsCache.builder(store, flusher).refreshEvery(NEVER).start(Duration.ofSeconds(1))) {
+            cache.load(List.of(ACME));
+            outages.nextWaitsFor.set(never);
+            await(() -> cache.get(Account.of("b")).isEmpty() && never.hasQueuedThreads());
+            usage.offer(ACME, 1L);
+            flusher.flush();
+
+            await(() -> cache.size() == 2);
+            System.gc();
+
+            assertThat(never.hasQueuedThreads()).isTrue();
+            assertThat(sent).singleElement().matches(batch -> batch.refersTo(null));
+            assertThat(tokensOf(cache, ACME)).contains(1L);
+        } finally {
+            never.release();
+        }
+    }
+
+    @Test
+    void aSlowQueryReplacesNoLaterOneAndCountsTowardsTheAge() {
+        CachedKeys<Account, Totals> keys = new CachedKeys<>(9);
+        try (Flusher<Account, Totals> flusher = Usage.manual(usage, store).start()) {
+            LiveTotals<Account, Totals> totals = new LiveTotals<>(store, flusher);
+            long slowBegan = System.nanoTime();
+            Map<Account, LiveTotal<Account, Totals>> slow = totals.load(List.of(ACME, Account.of("b")));
+            otherInstance.write(Batch.of(tokens(99, "acme")));
+            long laterBegan = System.nanoTime();
+            keys.put(totals.load(List.of(ACME)), laterBegan, true);
+            keys.noteRefresh(laterBegan);
+
+            keys.put(slow, slowBegan, true);
+
+            assertThat(keys.get(ACME).orElseThrow().get(TOKENS)).isEqualTo(99);
+            assertThat(keys.readSince()).isEqualTo(slowBegan);
+        }
     }
 }

@@ -54,10 +54,18 @@ class UpgradeTest {
         try (Connection reader = database.dataSource.getConnection()) {
             reader.setAutoCommit(false);
             Sql.execute(reader, "SELECT * FROM t");
-            newer = CompletableFuture.supplyAsync(
-                    () -> table(database).createTable().openFor(second()));
-            database.awaitTrue(WAITS_FOR_LOCK);
+            Outages counted = new Outages(database.dataSource);
+            newer = CompletableFuture.supplyAsync(() -> PostgresStore.builder(counted.dataSource, "t", KEYS)
+                    .createTable()
+                    .openFor(second()));
+            while (counted.calls.get() < 2 && !newer.isDone()) {
+                Thread.sleep(1);
+            }
 
+            // Its one try has failed, and it makes no other while the reader lasts.
+            while (counted.calls.get() < 5 && !newer.isDone()) {
+                assertThat(database.value(WAITS_FOR_LOCK)).isEqualTo("f");
+            }
             older.write(Batch.of(tokens(1, "a")));
             assertThat(newer).isNotDone();
         }

@@ -212,6 +212,7 @@ interface SelectionConformance {
                 "got null", () -> all.where("shard", null),
                 "takes a java.lang.String", () -> all.where("tenant", Plan.FREE),
                 "DayOfWeek", () -> all.where("plan", DayOfWeek.MONDAY),
+                "[FREE, PAID]", () -> all.where("plan", "free"),
                 "cuts a bucket", () -> all.between(hour(0), hour(1).plusNanos(1)),
                 "swap them", () -> all.between(hour(1), hour(0)),
                 "\"region\"", () -> all.groupBy(Unknown.class),

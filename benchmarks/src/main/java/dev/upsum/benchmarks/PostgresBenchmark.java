@@ -207,6 +207,7 @@ public class PostgresBenchmark {
 
     @Benchmark
     @Threads(CONNECTIONS)
+    @Measurement(iterations = 5, time = 2)
     public void upsertEachEvent(OwnTable table, Client client) throws SQLException {
         client.bind(client.random.nextInt(KEYS));
         client.upsert.executeUpdate();

@@ -6,49 +6,55 @@ import dev.upsum.benchmarks.harness.Report;
 import dev.upsum.benchmarks.harness.Score;
 import dev.upsum.benchmarks.harness.Section;
 import dev.upsum.benchmarks.harness.Target;
+import java.util.List;
+import java.util.Map;
 
 /** Flushing to PostgreSQL, beside upserts. */
 public final class PostgresSection implements Section {
+    private static final int FORKS = 3;
+    private static final String STORED = "offerAndStore";
+
     @Override
     public void measure(Report report) throws Exception {
         report.scorecard()
                 .ratio(
                         "Events stored, against an upsert each",
                         Target.atLeast(100),
-                        () -> Comparison.of(
-                                rate(run(report, "offerAndStore")),
-                                rate(run(report, "upsertEachEvent")).named("One upsert per event")))
+                        () -> stored(report, "upsertEachEvent", "One upsert per event"))
                 .ratio(
                         "Events stored, against batched upserts",
                         Target.NONE,
-                        () -> Comparison.of(
-                                rate(run(report, "offerAndStore")),
-                                rate(run(report, "upsertInBatches")).named("Batches of 100")))
-                .ratio(
-                        "Time to flush 1,000,000 keys",
-                        Target.atMost(1.5),
-                        () -> Comparison.cost(
-                                seconds(run(report, "flushEveryKey")),
-                                seconds(run(report, "upsertEveryKeyInTheServer"))
-                                        .named("`generate_series` upsert")))
+                        () -> stored(report, "upsertInBatches", "Batches of 100"))
+                .ratio("Time to flush 1,000,000 keys", Target.atMost(1.5), () -> {
+                    Map<String, Score> times = inTurns(report, "flushEveryKey", "upsertEveryKeyInTheServer");
+                    return Comparison.cost(
+                            times.get("flushEveryKey").times(1, "s"),
+                            times.get("upsertEveryKeyInTheServer").times(1, "s").named("`generate_series` upsert"));
+                })
                 .ratio(
                         "Cost of `offer` during a flush",
                         Target.NONE,
                         () -> Comparison.cost(
-                                rate(run(report, "offer").param("flushing", true)),
-                                rate(run(report, "offer").param("flushing", false))
-                                        .named("No flusher")));
+                                offers(report, true), offers(report, false).named("No flusher")));
     }
 
-    private static Jmh run(Report report, String method) {
-        return report.jmh(PostgresBenchmark.class, method);
+    private static Comparison stored(Report report, String peer, String name) {
+        Map<String, Score> rates = inTurns(report, STORED, "upsertEachEvent", "upsertInBatches");
+        return Comparison.of(
+                inThousands(rates.get(STORED)), inThousands(rates.get(peer)).named(name));
     }
 
-    private static Score rate(Jmh run) {
-        return run.score().times(1e-3, "k events/s");
+    private static Map<String, Score> inTurns(Report report, String... methods) {
+        return Jmh.inTurns(FORKS, List.of(methods), method -> report.jmh(PostgresBenchmark.class, method));
     }
 
-    private static Score seconds(Jmh run) {
-        return run.score().times(1, "s");
+    private static Score offers(Report report, boolean flushing) {
+        return inThousands(report.jmh(PostgresBenchmark.class, "offer")
+                .param("flushing", flushing)
+                .score());
+    }
+
+    private static Score inThousands(Score rate) {
+        return rate.times(1e-3, "k events/s");
     }
 }

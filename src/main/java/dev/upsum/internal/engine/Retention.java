@@ -58,7 +58,7 @@ public final class Retention {
         expired.addAndGet(events);
     }
 
-    boolean isLeased() {
+    public boolean isLeased() {
         return leased;
     }
 

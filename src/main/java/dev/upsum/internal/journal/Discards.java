@@ -21,6 +21,7 @@ final class Discards {
     /** The caller keeps drains out. */
     static <K> void discard(
             Run run, KeyType<K> keyType, List<K> inTables, Predicate<? super K> test, Runnable removal) {
+        requireNoSpool(run);
         List<K> keys = new ArrayList<>(inTables);
         List<Outbox.Kept> batches = new ArrayList<>();
         for (Outbox.Kept batch : run.outbox.list()) {
@@ -40,6 +41,19 @@ final class Discards {
                     "the keys are discarded, but the files in " + run.disk.pathOf("") + " still name them: "
                             + e.getMessage() + "; discard them again",
                     e);
+        }
+    }
+
+    /** Only a flusher reads the batches that a spool left in the directory. */
+    private static void requireNoSpool(Run run) {
+        try {
+            if (!run.engine.retention.isLeased()
+                    && run.disk.list().stream().anyMatch(name -> name.endsWith(".batch"))) {
+                throw new IllegalStateException("a spool has left batches in " + run.disk.pathOf("")
+                        + ", which may hold these keys too; start the flusher, and call its discard");
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot list " + run.disk.pathOf("") + ": " + e.getMessage(), e);
         }
     }
 

@@ -14,8 +14,8 @@ public final class JournaledBatches {
     /** By aggregator. The flusher's package has no other way in, short of making this public API. */
     private static final Map<Object, JournaledBatches> OPEN = Collections.synchronizedMap(new WeakHashMap<>());
 
-    /** What a drain gave: its id, when it was drained if that was before this flusher started, and whether a discard left nothing of it. */
-    public record Name(String id, @Nullable Instant replayOf, boolean isEmptied) {}
+    /** What a drain gave: its id, and when it was drained if that was before this flusher started. */
+    public record Name(String id, @Nullable Instant replayOf) {}
 
     /** It may have been a spool's, and still hold its batches. */
     public final Path directory;
@@ -69,9 +69,7 @@ public final class JournaledBatches {
     /** What the drain gave; null if nothing. */
     public @Nullable Name drained() {
         Outbox.Kept batch = journal.run.outbox.given();
-        return batch == null
-                ? null
-                : new Name(batch.id, batch.isReplay ? batch.drainedAt : null, !batch.rows.hasEvents());
+        return batch == null ? null : new Name(batch.id, batch.isReplay ? batch.drainedAt : null);
     }
 
     /** Says that the flusher has that batch in hand. It allocates nothing. */

@@ -235,5 +235,23 @@ public final class AllOf<T, R> implements Aggregate<T, Row, R>, Limited {
             }
             return result.apply(new Results(state.count(), names, signatures, results));
         }
+
+        /** Summaries and sketches merge only when they are read, as a quota reads one sum of many measures. */
+        @Override
+        public R finishBoth(Row earlier, Row later) {
+            MeasureFormat rows = AllOf.this.format;
+            if (rows.runsUserCode()) {
+                return super.finishBoth(earlier, later);
+            }
+            Row flat = rows.merger.flatWordsOf(earlier, later);
+            @Nullable Object[] results = new Object[names.length];
+            for (int i = 0; i < results.length; i++) {
+                Slot slot = slots.get(i);
+                results[i] = slot.kind() instanceof NestedKind
+                        ? new Unmerged(rows, slot, earlier, later)
+                        : slot.kind().result(flat, slot);
+            }
+            return result.apply(new Results(flat.count(), names, signatures, results));
+        }
     }
 }

@@ -74,6 +74,13 @@ final class MeasureMerger {
         return taken;
     }
 
+    /** A row of which only the count and the flat words may be read, which are those of both. */
+    Row flatWordsOf(Row earlier, Row later) {
+        Row both = twinOf(earlier);
+        flat.merge(both, later);
+        return both;
+    }
+
     /** It shares the row's references. */
     private Row twinOf(Row row) {
         Row twin = format.newRow();

@@ -133,7 +133,11 @@ public final class SumKind extends Kind {
     void join(Row row, Slot slot, @Nullable Object[] values, int at) {
         Object sum = values[at];
         try {
-            if (sum != null) {
+            if (sum instanceof Long whole
+                    && places == NOT_DECIMAL
+                    && (least.signum() < 0 || (whole >= 0 && whole <= row.count()))) {
+                row.words[slot.at()] = whole;
+            } else if (sum != null) {
                 set(
                         row,
                         slot,

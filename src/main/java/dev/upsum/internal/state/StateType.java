@@ -24,6 +24,13 @@ public abstract class StateType<V> {
         return finish(rows.peek(row));
     }
 
+    /** The result of the events of two states, which nobody changes any more. */
+    public V finishBoth(Row earlier, Row later) {
+        Row both = format.copy(earlier);
+        format.merge(both, later);
+        return finish(both);
+    }
+
     public final V empty() {
         return finish(format.newRow());
     }

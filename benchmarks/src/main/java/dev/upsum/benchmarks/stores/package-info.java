@@ -1,0 +1,2 @@
+/** Tables of measures in PostgreSQL, and the cache of their totals. */
+package dev.upsum.benchmarks.stores;
