@@ -60,8 +60,26 @@ class JournalFormatTest {
     }
 
     @Test
+    void aDiscardInTheLogIsMadeAgainAndAnEmptiedBatchStays() throws IOException {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(Journaled.MINUTES);
+        Journaled.open(
+                series,
+                SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings())),
+                JournalSamples.killedInADiscard(),
+                Journaled.TINY);
+        DrainLease<Bucket<String>, Summary> lease = DrainLease.acquire(series);
+
+        assertThat(lease.drain().size()).isZero();
+        for (long sum : new long[] {10, 100}) {
+            Snapshot<Bucket<String>, Summary> drained = lease.drain();
+            assertThat(drained.asMap()).containsOnlyKeys(new Bucket<>("kept", Instant.EPOCH));
+            assertThat(drained.total().sumAsLong()).isEqualTo(sum);
+        }
+    }
+
+    @Test
     void theFixturesHaveEveryTypeOfBlockAndRecord() throws IOException {
-        Set<String> types = new HashSet<>();
+        Set<String> types = new HashSet<>(JournalParts.typesIn(JournalSamples.killedInADiscard()));
         for (Sample<?, ?, ?> sample : JournalSamples.ALL) {
             types.addAll(JournalParts.typesIn(sample.fixture()));
         }

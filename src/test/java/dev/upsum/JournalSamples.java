@@ -69,6 +69,14 @@ final class JournalSamples {
 
     private JournalSamples() {}
 
+    /**
+     * A series of minutes that was killed in its second discard. The first had emptied a batch. The second batch and the series then had
+     * {@code gone} and {@code kept} in the minute of the epoch, with 10 and 100, and that discard was of {@code gone}.
+     */
+    static SimulatedDisk killedInADiscard() throws IOException {
+        return SimulatedDisk.of(Directories.read(FIXTURES.resolve("discard")));
+    }
+
     private static Sample<LongAggregator, Long, Summary> longs() {
         return new Sample<>(
                 "longs",

@@ -37,7 +37,8 @@ final class FieldType {
         return switch (type) {
             case LONG -> Wire.LONG;
             case INT -> Wire.INT;
-            case STRING, UUID, BOOLEAN, DATE, INSTANT -> Wire.TEXT;
+            case INSTANT -> Wire.TIME;
+            case STRING, UUID, BOOLEAN, DATE -> Wire.TEXT;
         };
     }
 

@@ -21,9 +21,13 @@ import org.jspecify.annotations.Nullable;
  * for a row's key.
  */
 final class SortedDeltas<V> extends AbstractList<Delta<V>> implements RandomAccess {
+    private static final int READ_AHEAD = 64;
+
     private final List<ResultState<V>> states;
     private final Codes[] columns;
-    private int[] order;
+
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
+    private long fetched;
 
     <K> SortedDeltas(KeyColumns<K> keys, Snapshot<K, V> snapshot) {
         int rows = snapshot.size() + (snapshot.hasOverflow() ? 1 : 0);
@@ -34,9 +38,17 @@ final class SortedDeltas<V> extends AbstractList<Delta<V>> implements RandomAcce
         if (snapshot.hasOverflow()) {
             append(keys.overflow(), snapshot.overflowState());
         }
-        this.order = IntStream.range(0, rows).toArray();
+        int[] order = IntStream.range(0, rows).toArray();
         for (int column = columns.length - 1; column >= 0; column--) {
             order = columns[column].sortStably(order);
+        }
+        // In loops of their own, the cache misses of a new order overlap.
+        for (Codes column : columns) {
+            column.rearrange(order);
+        }
+        List<ResultState<V>> unsorted = List.copyOf(states);
+        for (int place = 0; place < rows; place++) {
+            states.set(place, unsorted.get(order[place]));
         }
     }
 
@@ -48,8 +60,12 @@ final class SortedDeltas<V> extends AbstractList<Delta<V>> implements RandomAcce
     }
 
     @Override
-    public Delta<V> get(int place) {
-        int row = order[place];
+    public Delta<V> get(int row) {
+        if (row % READ_AHEAD == 0) {
+            for (int ahead = row; ahead < Math.min(size(), row + READ_AHEAD); ahead++) {
+                fetched += states.get(ahead).count();
+            }
+        }
         @Nullable Object[] key = new Object[columns.length];
         Arrays.setAll(key, column -> columns[column].valueOf(row));
         return new Delta<>(new RowKey(key), states.get(row));
@@ -57,7 +73,7 @@ final class SortedDeltas<V> extends AbstractList<Delta<V>> implements RandomAcce
 
     @Override
     public int size() {
-        return order.length;
+        return states.size();
     }
 
     /** One column: its distinct values, and which of them each row has. */
@@ -92,6 +108,13 @@ final class SortedDeltas<V> extends AbstractList<Delta<V>> implements RandomAcce
         @Nullable
         Object valueOf(int row) {
             return ofRow[row].value;
+        }
+
+        void rearrange(int[] order) {
+            Value[] unsorted = ofRow.clone();
+            for (int place = 0; place < order.length; place++) {
+                ofRow[place] = unsorted[order[place]];
+            }
         }
 
         int[] sortStably(int[] order) {

@@ -22,9 +22,13 @@ final class Transactions implements AutoCloseable {
             CASE current_setting('idle_in_transaction_session_timeout')
                 WHEN '0' THEN set_config('idle_in_transaction_session_timeout', '1min', true) END""";
 
-    /** The server overrates the cost of a selection's union, and would compile it or start workers for longer than it runs. */
-    private static final String PLAIN_PLANS =
-            "set_config('jit', 'off', true), set_config('enable_parallel_append', 'off', true)";
+    /*
+     * The server overrates the cost of a selection's union, and would compile it or start workers for longer than it runs. And a plan
+     * that it keeps for any parameters takes a wide range for a narrow one.
+     */
+    private static final String PLAIN_PLANS = """
+            set_config('jit', 'off', true), set_config('enable_parallel_append', 'off', true),
+            set_config('plan_cache_mode', 'force_custom_plan', true)""";
 
     private final Connection connection;
     private final StatementNames names;

@@ -3,10 +3,8 @@ package dev.upsum.postgres;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.temporal.Temporal;
-import java.util.HashMap;
+import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +16,11 @@ enum Wire {
     TEXT("text"),
     BYTES("bytea"),
     /** Any number. See {@link #suiting}. */
-    DECIMAL("text");
+    DECIMAL("text"),
+    /** Any instant that a column can hold. See {@link #suiting}. */
+    TIME("text"),
+    /** Instants, which are whole seconds. In the years up to 9999 the server's arithmetic on them is exact. */
+    SECONDS("int8");
 
     private final String element;
 
@@ -26,27 +28,20 @@ enum Wire {
         this.element = element;
     }
 
-    /** Whole numbers spare both sides their text. */
+    /** Whole numbers and whole seconds spare both sides their text. */
     Wire suiting(List<? extends @Nullable Object> values) {
-        return this == DECIMAL && values.stream().allMatch(Long.class::isInstance) ? LONG : this;
+        if (this == DECIMAL && values.stream().allMatch(Long.class::isInstance)) {
+            return LONG;
+        }
+        return this == TIME && values.stream().allMatch(value -> value instanceof Instant time && time.getNano() == 0)
+                ? SECONDS
+                : this;
     }
 
     /** A select-list item that turns an array parameter back into a column. */
     String unnestAs(String sqlType) {
-        return "unnest(?::" + element + "[])::" + sqlType;
-    }
-
-    /** A time is slow to write out, and a chunk has the same few again and again. */
-    private static @Nullable String[] textsOf(List<? extends @Nullable Object> values) {
-        Map<Object, String> times = new HashMap<>();
-        @Nullable String[] texts = new String[values.size()];
-        for (int i = 0; i < texts.length; i++) {
-            Object value = values.get(i);
-            texts[i] = value instanceof Temporal
-                    ? times.computeIfAbsent(value, Object::toString)
-                    : Objects.toString(value, null);
-        }
-        return texts;
+        String elements = "unnest(?::" + element + "[])";
+        return this == SECONDS ? "to_timestamp(" + elements + ")" : elements + "::" + sqlType;
     }
 
     Array array(Connection connection, List<? extends @Nullable Object> values) throws SQLException {
@@ -55,7 +50,12 @@ enum Wire {
             case INT -> values.toArray(new Integer[0]);
             case DOUBLE -> values.toArray(new Double[0]);
             case BYTES -> values.toArray(new byte[0][]);
-            case TEXT, DECIMAL -> textsOf(values);
+            case SECONDS ->
+                values.stream()
+                        .map(time -> ((Instant) Objects.requireNonNull(time)).getEpochSecond())
+                        .toArray(Long[]::new);
+            case TEXT, DECIMAL, TIME ->
+                values.stream().map(value -> Objects.toString(value, null)).toArray(String[]::new);
         };
         return connection.createArrayOf(element, elements);
     }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class StoredKeysTest {
@@ -169,5 +170,25 @@ class StoredKeysTest {
         assertThat(database.value("SELECT count(*) FROM t WHERE sum = key AND count = 1"))
                 .isEqualTo("70000");
         assertThat(store.snapshot().size()).isEqualTo(70_000);
+    }
+
+    @Test
+    void wholeSecondsTravelAsNumbersAndArriveExactly() {
+        record At(Instant time) {}
+        List<Instant> times = Stream.of("0001-01-01T00:00:01Z", "1969-12-31T23:59:59Z", "9999-12-31T23:59:59Z")
+                .map(Instant::parse)
+                .toList();
+        Aggregator<At> events = Aggregator.builder().build();
+        times.forEach(time -> events.increment(new At(time)));
+        TestDatabase own = TestDatabase.plain();
+
+        PostgresStore.builder(own.dataSource, "t", KeyCodec.ofRecord(At.class))
+                .createTable()
+                .open(events)
+                .write(Batch.of(events.drain()));
+
+        assertThat(Wire.TIME.suiting(times)).isEqualTo(Wire.SECONDS);
+        assertThat(own.rows("SELECT extract(epoch FROM time) FROM t ORDER BY 1"))
+                .containsExactly("-62135596799.000000", "-1.000000", "253402300799.000000");
     }
 }
