@@ -79,15 +79,17 @@ class JournalDiscardTest {
     void cellsThatAreUsedAgainMeanwhileKeepNoTrace() throws IOException {
         Aggregator<String> usage = Aggregator.builder().build();
         SimulatedDisk disk = new SimulatedDisk();
-        Journaled.open(usage, SnapshotCodec.of(KeyCodec.strings()), disk, Journaled.TINY);
-        IntStream.range(0, 200).forEach(i -> usage.offer("gone" + i, 1));
+        OpenJournal journal = Journaled.open(usage, SnapshotCodec.of(KeyCodec.strings()), disk, Journaled.TINY);
+        IntStream.range(0, 20).forEach(i -> usage.offer(i + "gone".repeat(10), 1));
+        assertThat(usage.drain().size()).isEqualTo(20);
+        journal.checkpoint();
         disk.hook = (call, name) -> {
             if (call.equals("rename")) {
                 usage.offer("k", 1);
             }
         };
 
-        usage.discard(key -> key.startsWith("gone"));
+        usage.discard(key -> key.endsWith("gone"));
 
         assertThat(usage.snapshot().asMap()).containsOnlyKeys("k");
         assertThat(disk.afterPowerCut(new Random(1)).files().values())

@@ -4,6 +4,7 @@ import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,10 @@ enum Wire {
         if (this == DECIMAL && values.stream().allMatch(Long.class::isInstance)) {
             return LONG;
         }
-        return this == TIME && values.stream().allMatch(value -> value instanceof Instant time && time.getNano() == 0)
+        return this == TIME
+                        && values.stream()
+                                .allMatch(value ->
+                                        value instanceof Instant time && time.get(ChronoField.NANO_OF_SECOND) == 0)
                 ? SECONDS
                 : this;
     }
