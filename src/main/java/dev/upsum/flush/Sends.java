@@ -1,6 +1,8 @@
 package dev.upsum.flush;
 
+import dev.upsum.Drainable;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,7 +15,7 @@ final class Sends {
     /** Those that were still under way as their flushers closed. A later flusher may have the same batch. */
     private static final Set<Sends> ABANDONED = ConcurrentHashMap.newKeySet();
 
-    private final Object source;
+    private final List<?> aggregators;
     private final List<String> replays;
 
     /** Fair, so that endless retries let a discard in. */
@@ -21,8 +23,8 @@ final class Sends {
 
     private volatile @Nullable String underWay;
 
-    Sends(Object source, List<String> replays) {
-        this.source = source;
+    Sends(Drainable<?, ?> source, List<String> replays) {
+        this.aggregators = source.leaseTargets().isEmpty() ? List.of(source) : source.leaseTargets();
         this.replays = replays;
     }
 
@@ -52,12 +54,12 @@ final class Sends {
         }
     }
 
-    /** Runs a step once no send from this source, or of a batch that this flusher replays, is under way. It begins none meanwhile. */
+    /** Runs a step once no send from these aggregators, or of a batch that this flusher replays, is under way. It begins none meanwhile. */
     void pause(Duration deadline, Runnable step) {
         long endsAt = System.nanoTime() + FlusherBuilder.positiveNanos(deadline, "deadline");
         for (Sends other : ABANDONED) {
             String id = other.underWay;
-            if (id != null && (other.source.equals(source) || replays.contains(id))) {
+            if (id != null && (!Collections.disjoint(other.aggregators, aggregators) || replays.contains(id))) {
                 other.runBetweenSends(endsAt, deadline, () -> {});
             }
         }

@@ -68,7 +68,7 @@ final class BytesMerger {
                 + Arrays.stream(parts).mapToObj(this::nameOf).collect(joining(", "));
         FetchSize fetch = new FetchSize(all);
         Sql.forEach(connection, sql, arrays, fetch.first(), row -> {
-            List<@Nullable Object> values = added.get(keys.read(row, fields));
+            List<@Nullable Object> values = added.remove(keys.read(row, fields));
             if (values == null) {
                 throw interference("changed the key of a row");
             }
@@ -78,6 +78,11 @@ final class BytesMerger {
             }
         });
         send(connection);
+        // The upsert had a sketch, but no state, for a trigger to store elsewhere.
+        if (!added.isEmpty()
+                && Arrays.stream(parts).anyMatch(part -> all.get(part).part().type() == ResultPart.Type.STATE)) {
+            throw interference("skipped a row, or stored it elsewhere");
+        }
         added.clear();
     }
 
@@ -135,7 +140,7 @@ final class BytesMerger {
                 UPDATE %s AS stored SET %s FROM unnest(?::int8[], ?::text[]%s) AS merged (%s)
                 WHERE stored.ctid = merged.place::tid AND stored.tableoid = merged.partition::oid""".formatted(table.qualified(), set, ", ?::bytea[]".repeat(parts.length), names), arrays);
         if (updated != places.size()) {
-            throw interference("updated a row again, or skipped its update");
+            throw interference("updated a row again, deleted it, or skipped its update");
         }
         partitions.clear();
         places.clear();

@@ -103,8 +103,9 @@ final class ColumnPlan<V> {
                         .mapToLong(type -> ONE_WORD.contains(type) ? Long.BYTES : MOST_INLINE_BYTES)
                         .sum();
         if (bytes > MOST_ROW_BYTES) {
-            throw new IllegalArgumentException("a row of " + types.size() + " such columns could take " + bytes
-                    + " bytes, and PostgreSQL allows " + MOST_ROW_BYTES + "; split the measures between two tables");
+            throw new IllegalArgumentException(
+                    "a row of " + types.size() + " such columns could take " + bytes + " bytes, and PostgreSQL allows "
+                            + MOST_ROW_BYTES + ", so some measures need a table of their own");
         }
     }
 

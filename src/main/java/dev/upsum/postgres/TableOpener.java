@@ -56,11 +56,11 @@ record TableOpener<K, V>(
         }
     }
 
-    /** But for vacuums, which give way only to a try. */
+    /** But for vacuums, which give way only to a try, and for the marks of serializable readers, which block nothing. */
     private List<String> users(Connection connection) throws SQLException {
         String sql = """
                 SELECT virtualtransaction FROM pg_locks
-                WHERE relation = to_regclass(?) AND granted AND mode <> 'ShareUpdateExclusiveLock'
+                WHERE relation = to_regclass(?) AND granted AND mode NOT IN ('ShareUpdateExclusiveLock', 'SIReadLock')
                     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""";
         String table = Schema.find(connection, schemaName, spec.name()).qualify(spec.name());
         return Sql.query(connection, sql, List.of(table), row -> row.getString(1));
@@ -77,6 +77,9 @@ record TableOpener<K, V>(
 
     private TotalsTable<K, V> open(Connection connection, int lockWaitMillis) throws SQLException {
         if (creates) {
+            // The session's own limits are for its queries, and may be shorter than another instance's turn.
+            Sql.execute(connection, "SET LOCAL statement_timeout = 0");
+            Sql.execute(connection, "SET LOCAL lock_timeout = " + PATIENCE.toMillis());
             Schema.lockCreation(connection);
         }
         String name = spec.name();
@@ -166,7 +169,6 @@ record TableOpener<K, V>(
                             + Sql.script(statements));
         }
         Sql.execute(connection, "SET LOCAL lock_timeout = " + lockWaitMillis);
-        Sql.execute(connection, "SET LOCAL statement_timeout = 0");
         try {
             for (String statement : statements) {
                 Sql.execute(connection, statement);

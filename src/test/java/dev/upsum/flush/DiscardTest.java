@@ -342,32 +342,7 @@ class DiscardTest {
     void aBatchOfWhichADiscardAndAWrapperLeaveNothingIsStillSent() throws IOException {
         for (int run = 0; run < 2; run++) {
             Aggregator<String> usage = Aggregator.builder().build();
-            Drainable<String, Summary> wrapper = new Drainable<>() {
-                @Override
-                public Snapshot<String, Summary> snapshot() {
-                    return usage.snapshot();
-                }
-
-                @Override
-                public Snapshot<String, Summary> drain() {
-                    return usage.drain().filter(key -> !key.equals("internal"));
-                }
-
-                @Override
-                public void merge(Snapshot<String, Summary> partial) {
-                    usage.merge(partial);
-                }
-
-                @Override
-                public void discard(Predicate<? super String> test) {
-                    usage.discard(test);
-                }
-
-                @Override
-                public List<AnyAggregator<?, ?>> leaseTargets() {
-                    return usage.leaseTargets();
-                }
-            };
+            Drainable<String, Summary> wrapper = withoutInternalKeys(usage);
             Journal journal = Journal.open(usage, parent, CODEC);
             try (journal;
                     Flusher<String, Summary> flusher =
@@ -381,5 +356,55 @@ class DiscardTest {
         }
 
         assertThat(sink.accepted).extracting(Batch::number).containsExactly(1L);
+    }
+
+    private static Drainable<String, Summary> withoutInternalKeys(Aggregator<String> usage) {
+        return new Drainable<>() {
+            @Override
+            public Snapshot<String, Summary> snapshot() {
+                return usage.snapshot();
+            }
+
+            @Override
+            public Snapshot<String, Summary> drain() {
+                return usage.drain().filter(key -> !key.equals("internal"));
+            }
+
+            @Override
+            public void merge(Snapshot<String, Summary> partial) {
+                usage.merge(partial);
+            }
+
+            @Override
+            public void discard(Predicate<? super String> test) {
+                usage.discard(test);
+            }
+
+            @Override
+            public List<AnyAggregator<?, ?>> leaseTargets() {
+                return usage.leaseTargets();
+            }
+        };
+    }
+
+    @Test
+    void anAbandonedSendIsFoundBehindAnotherWrapper() throws Exception {
+        Aggregator<String> usage = Aggregator.builder().build();
+        sink.hang();
+        usage.offer(TENANT, 1);
+        Flusher<String, Summary> stuck = manual(withoutInternalKeys(usage), sink)
+                .whenKeysReach(1)
+                .closeWithin(Duration.ofMillis(1))
+                .start();
+        ScriptedSink.await(() -> !sink.tried.isEmpty());
+        assertThatExceptionOfType(FlushException.class).isThrownBy(stuck::close);
+
+        try (Flusher<String, Summary> next =
+                manual(withoutInternalKeys(usage), sink).start()) {
+            assertThatExceptionOfType(FlushException.class)
+                    .isThrownBy(() -> next.discard(DiscardTest::hasLeft, Duration.ofMillis(50)));
+        } finally {
+            sink.resume();
+        }
     }
 }

@@ -212,6 +212,7 @@ class MeasureColumnsTest {
             delimiter = '|',
             value = {
                 "BEFORE INSERT | NEW.tenant := upper(NEW.tenant); RETURN NEW",
+                "BEFORE INSERT | RETURN NULL",
                 "AFTER INSERT | UPDATE t SET count = count; RETURN NULL"
             })
     void aTriggerThatWouldMakeAStateMissItsRowFailsTheBatch(String when, String body) {

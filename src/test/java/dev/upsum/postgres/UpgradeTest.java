@@ -132,4 +132,24 @@ class UpgradeTest {
             assertThat(deleted.get()).isOne();
         }
     }
+
+    @Test
+    void aStarterWaitsForAnotherWhateverTheTimeoutsOfItsSession() throws Exception {
+        TestDatabase database = TestDatabase.plain();
+        TestDatabase impatient = database.with("options=-c%20statement_timeout=300");
+        CompletableFuture<PostgresTable<Account, Totals>> opened;
+        try (Connection other = database.dataSource.getConnection()) {
+            other.setAutoCommit(false);
+            Schema.lockCreation(other);
+            opened = CompletableFuture.supplyAsync(
+                    () -> table(impatient).createTable().openFor(tokens()));
+            String waited =
+                    "SELECT count(*) > 0 FROM pg_locks WHERE locktype = 'advisory' AND waitstart < now() - interval '0.5 s'";
+            while (!opened.isDone() && database.value(waited).equals("f")) {
+                Thread.sleep(10);
+            }
+        }
+
+        assertThat(opened.get().snapshot().size()).isZero();
+    }
 }
