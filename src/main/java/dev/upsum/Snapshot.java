@@ -76,18 +76,18 @@ public final class Snapshot<K, V> {
     }
 
     /**
-     * As {@link #of(Map, Summary)}, for the states of any result.
+     * As {@link #of(Map, Summary)}, for the states of any result. Those of equal keys are combined in their order.
      *
      * @param buckets what each state covers, as in {@link #of(Map, Summary, TimeBuckets)}; null if that is not known
      * @throws IllegalArgumentException if the states were not all made with the same settings
      */
     public static <K, V> Snapshot<K, V> ofStates(
-            Map<K, ResultState<V>> states, ResultState<V> overflow, @Nullable TimeBuckets buckets) {
+            Iterable<Map.Entry<K, ResultState<V>>> states, ResultState<V> overflow, @Nullable TimeBuckets buckets) {
         Grouping<K> all = new Grouping<>(overflow.type.format);
-        states.forEach((key, state) -> {
-            overflow.type.requireMatch(state.type);
-            all.add(key, state.row);
-        });
+        for (Map.Entry<K, ResultState<V>> each : states) {
+            overflow.type.requireMatch(each.getValue().type);
+            all.add(each.getKey(), each.getValue().row);
+        }
         return new Snapshot<>(
                 overflow.type, all.toRows(overflow.row), buckets == null ? null : BucketLabels.unmoved(buckets));
     }

@@ -54,7 +54,7 @@ final class Changes {
         };
         Map<K, ResultState<Totals>> states = new HashMap<>();
         old.states().forEach((key, state) -> states.put(key, convert.apply(state)));
-        return Snapshot.ofStates(states, convert.apply(old.overflowState()), null);
+        return Snapshot.ofStates(states.entrySet(), convert.apply(old.overflowState()), null);
     }
 
     static Sink<Bucket<String>, Summary> forOldBatches(

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.upsum.Snapshot;
 import java.time.Instant;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Predicate;
@@ -95,7 +95,7 @@ public final class Batch<K, V> {
         if (rest.size() == snapshot.size()) {
             return this;
         } else if (snapshot.hasOverflow()) {
-            rest = rest.combine(Snapshot.ofStates(Map.of(), snapshot.overflowState(), null));
+            rest = rest.combine(Snapshot.ofStates(List.of(), snapshot.overflowState(), null));
         }
         return new Batch<>(id, rest, spooledAt, receipts, derived);
     }

@@ -135,8 +135,8 @@ final class Delivery<K, V> {
 
         private Snapshot<K, V> snapshotOf(@Nullable K key, ResultState<V> state) {
             return key == null
-                    ? Snapshot.ofStates(Map.of(), state, null)
-                    : Snapshot.ofStates(Map.of(key, state), writer.parts.empty(), null);
+                    ? Snapshot.ofStates(List.of(), state, null)
+                    : Snapshot.ofStates(List.of(Map.entry(key, state)), writer.parts.empty(), null);
         }
 
         private void createRejects(Connection connection) {

@@ -68,7 +68,8 @@ final class FieldType {
 
     static @Nullable Object read(KeyColumn.Type type, ResultSet row, int column) throws SQLException {
         return switch (type) {
-            case STRING, LONG, INT, BOOLEAN -> row.getObject(column);
+            case STRING -> row.getString(column);
+            case LONG, INT, BOOLEAN -> row.getObject(column);
             case UUID -> row.getObject(column, UUID.class);
             case DATE -> row.getObject(column, LocalDate.class);
             case INSTANT -> {

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges a table's rows by some of the key's fields, in one statement, so that it sees every batch wholly or not at all.
+ * Merges a table's rows by some of the key's fields, in one statement, so that it sees every batch wholly or not at all. Immutable.
  *
  * <p>The statement is a union. One branch has a row for each group, with all that plain aggregates merge. Each sketch of bins has a
  * branch that sums them. The last has the bytes that only Java can merge, a row for each stored one, and these stream.
@@ -40,6 +40,11 @@ final class GroupQuery<V> {
     private final List<String> groups = new ArrayList<>();
 
     private final @Nullable Filter ranked;
+    private final Text exact;
+    private final @Nullable Text quick;
+
+    /** A statement, on either side of its condition. */
+    private record Text(String before, String after) {}
 
     /** @param ranked null, or the table joined with a ranking that gives each row its {@link #PLACE} */
     GroupQuery(TotalsTable<?, V> table, List<Integer> fields, @Nullable Filter ranked) {
@@ -54,6 +59,8 @@ final class GroupQuery<V> {
         if (ranked != null) {
             groups.add("place");
         }
+        this.exact = text(true);
+        this.quick = !fields.isEmpty() && ranked == null && !streams() ? text(false) : null;
     }
 
     /*
@@ -61,10 +68,9 @@ final class GroupQuery<V> {
      * So a first try only asks whether there is one, which tells the overflow from the rest.
      */
     void run(Connection connection, Filter filter, Groups<V> action) throws SQLException {
-        boolean isQuick = !fields.isEmpty() && ranked == null && !streams();
-        List<Group<V>> found = isQuick ? query(connection, filter, false) : List.of();
-        if (!isQuick || found.stream().anyMatch(group -> group.place > 0)) {
-            found = query(connection, filter, true);
+        List<Group<V>> found = quick == null ? List.of() : query(connection, filter, quick);
+        if (quick == null || found.stream().anyMatch(group -> group.place > 0)) {
+            found = query(connection, filter, exact);
         }
         found.forEach(group -> action.accept(group.key, group.place, group.state));
     }
@@ -74,7 +80,7 @@ final class GroupQuery<V> {
     }
 
     /** Unless it groups by escaped keys, a group's place is the number of those that it has mixed. */
-    private List<Group<V>> query(Connection connection, Filter filter, boolean byEscaped) throws SQLException {
+    private Text text(boolean byEscaped) {
         String escaped = "g" + fields.size();
         String key =
                 IntStream.range(0, fields.size()).mapToObj(i -> "g" + i + ", ").collect(joining())
@@ -97,14 +103,18 @@ final class GroupQuery<V> {
         if (streams()) {
             union.add(eachRowsBytes(lead));
         }
-        Filter source = ranked == null ? new Filter(table.qualified(), List.of()) : ranked;
-        String sql = "WITH chosen AS NOT MATERIALIZED (SELECT %s FROM %s WHERE %s)\n%s"
-                .formatted(aliases(byEscaped), source.sql(), filter.sql(), union);
-        List<Object> parameters = new ArrayList<>(source.parameters());
+        return new Text(
+                "WITH chosen AS NOT MATERIALIZED (SELECT %s FROM %s WHERE "
+                        .formatted(aliases(byEscaped), ranked == null ? table.qualified() : ranked.sql()),
+                ")\n" + union);
+    }
+
+    private List<Group<V>> query(Connection connection, Filter filter, Text text) throws SQLException {
+        List<Object> parameters = new ArrayList<>(ranked == null ? List.of() : ranked.parameters());
         parameters.addAll(filter.parameters());
         // The server works in parallel only for a result that is fetched at once.
         boolean isLarge = streams() || (!fields.isEmpty() && parts.stream().anyMatch(PartColumns::isLargeSketch));
-        return collect(connection, sql, parameters, isLarge);
+        return collect(connection, text.before + filter.sql() + text.after, parameters, isLarge);
     }
 
     private String groupBy() {

@@ -11,8 +11,8 @@ import dev.upsum.store.Selection;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -43,8 +43,7 @@ final class SqlSelection<K, V> implements Selection<K, V> {
 
     @Override
     public V total() {
-        Found<Boolean> found = grouped(List.of(), row -> true);
-        return found.states.getOrDefault(true, found.overflow).result();
+        return grouped(List.of(), row -> true).toSnapshot(null).total();
     }
 
     @Override
@@ -62,8 +61,9 @@ final class SqlSelection<K, V> implements Selection<K, V> {
         NavigableMap<Instant, V> series = new TreeMap<>();
         grouped(List.of(bucket), row ->
                         (Instant) requireNonNull(keys.valuesOf(row).get(bucket)))
-                .states
-                .forEach((start, state) -> series.put(start, state.result()));
+                .toSnapshot(null)
+                .asMap()
+                .forEach(series::put);
         return Collections.unmodifiableNavigableMap(series);
     }
 
@@ -104,7 +104,7 @@ final class SqlSelection<K, V> implements Selection<K, V> {
 
     private <G> Found<G> grouped(List<Integer> fields, Function<RowKey, G> keyOf) {
         Found<G> found = new Found<>(keyOf);
-        GroupQuery<V> query = new GroupQuery<>(store.table(), fields, null);
+        GroupQuery<V> query = store.reader().groupedBy(fields);
         read((connection, filter) -> query.run(connection, filter, (row, place, state) -> found.add(row, state)));
         return found;
     }
@@ -123,8 +123,8 @@ final class SqlSelection<K, V> implements Selection<K, V> {
 
     /** The states of a result. */
     private final class Found<G> {
-        final Map<G, ResultState<V>> states = new HashMap<>();
-        ResultState<V> overflow = store.table().values().parts().empty();
+        private final List<Map.Entry<G, ResultState<V>>> states = new ArrayList<>();
+        private ResultState<V> overflow = store.table().values().parts().empty();
         private final KeyColumns<K> keys = store.table().keys();
         private final Function<RowKey, G> keyOf;
 
@@ -136,8 +136,7 @@ final class SqlSelection<K, V> implements Selection<K, V> {
             if (keys.isOverflow(row)) {
                 overflow = state;
             } else if (state.count() > 0) {
-                // A record's constructor may make one key of two rows.
-                states.merge(keyOf.apply(row), state, ResultState::combine);
+                states.add(Map.entry(keyOf.apply(row), state));
             }
         }
 

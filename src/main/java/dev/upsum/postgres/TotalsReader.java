@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ final class TotalsReader<K, V> {
     private final ValueColumns<V> values;
     private final List<Integer> fields;
     private final String selectRows;
+    private final Map<List<Integer>, GroupQuery<V>> groupings = new ConcurrentHashMap<>();
 
     TotalsReader(TotalsTable<K, V> table) {
         this.table = table;
@@ -29,6 +31,11 @@ final class TotalsReader<K, V> {
         this.fields = keys.allFields();
         this.selectRows =
                 "SELECT " + keys.names() + ", " + values.select() + " FROM " + table.qualified() + " AS stored WHERE ";
+    }
+
+    /** Kept, as making its text takes about as long as a small query. */
+    GroupQuery<V> groupedBy(List<Integer> some) {
+        return groupings.computeIfAbsent(some, any -> new GroupQuery<>(table, some, null));
     }
 
     /** Streams the rows. The ending may be ORDER BY and LIMIT, on the table {@code stored}. */

@@ -140,7 +140,7 @@ final class MemoryStore<K, V> implements Store<K, V> {
                         .forEach(key -> states.put(key, stateOf(Optional.of(key))));
             }
             return Snapshot.ofStates(
-                    states, criteria.selectsAll() ? stateOf(Optional.empty()) : parts.empty(), buckets);
+                    states.entrySet(), criteria.selectsAll() ? stateOf(Optional.empty()) : parts.empty(), buckets);
         }
 
         @Override

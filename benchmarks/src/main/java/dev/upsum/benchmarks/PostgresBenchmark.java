@@ -38,7 +38,7 @@ import org.openjdk.jmh.annotations.Warmup;
 /** Running totals for a million keys. Each fork starts a new durable server, and fills the table before it measures, which also warms up the long benchmarks. */
 @Fork(
         value = 1,
-        jvmArgsAppend = {"-Xms2g", "-Xmx2g"})
+        jvmArgsAppend = {"-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})
 @OutputTimeUnit(TimeUnit.SECONDS)
 @Warmup(iterations = 1, time = 1)
 @Measurement(iterations = 4, time = 1)

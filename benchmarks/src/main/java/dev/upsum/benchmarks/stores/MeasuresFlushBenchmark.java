@@ -14,8 +14,8 @@ import org.openjdk.jmh.annotations.Warmup;
 /** A million rows of measures with record keys and buckets, flushed and upserted by the server itself in turn. */
 @Fork(
         value = 1,
-        jvmArgsAppend = {"-Xms2g", "-Xmx2g"})
-@Warmup(iterations = 0)
+        jvmArgsAppend = {"-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})
+@Warmup(iterations = 1, time = 1)
 @Measurement(iterations = 6, time = 1)
 @State(Scope.Benchmark)
 public class MeasuresFlushBenchmark {

@@ -27,13 +27,15 @@ import org.openjdk.jmh.annotations.Warmup;
 /** A selection, and the SQL that one would write for it. Both read every column of every row of the answer. */
 @Fork(
         value = 1,
-        jvmArgsAppend = {"-Xms2g", "-Xmx2g"})
-@Warmup(iterations = 3, time = 1)
+        jvmArgsAppend = {"-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})
+// A query runs most of its code once, and the compiler waits for thousands of calls.
+@Warmup(iterations = 4, time = 5)
 @Measurement(iterations = 8, time = 1)
 @State(Scope.Benchmark)
 public class SelectionBenchmark {
     private static final String TENANT = "tenant1042";
     private static final String ONE_TENANT = "tenant = '" + TENANT + "'";
+    private static final Instant FROM = Instant.parse("2030-01-02T00:00:00Z");
     private static final String TWO_DAYS = "bucket >= '2030-01-02Z' AND bucket < '2030-01-04Z'";
     private static final String SUMS = "sum(tokens), sum(count), sum(errors), sum(cost)";
 
@@ -76,13 +78,12 @@ public class SelectionBenchmark {
     private long select() {
         Selection<Bucket<Usage>, Totals> all = table.store.select();
         Selection<Bucket<Usage>, Totals> tenant = all.where("tenant", TENANT);
-        Instant from = Instant.parse("2030-01-02T00:00:00Z");
         Collection<Totals> answer = switch (question) {
             case TOTAL -> List.of(tenant.total());
             case SERIES -> tenant.series().values();
             case ROWS -> tenant.snapshot().asMap().values();
             case GROUPS ->
-                all.between(from, from.plus(Duration.ofDays(2)))
+                all.between(FROM, FROM.plus(Duration.ofDays(2)))
                         .groupBy(Tenant.class)
                         .asMap()
                         .values();
