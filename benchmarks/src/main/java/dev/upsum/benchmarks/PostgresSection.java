@@ -11,7 +11,7 @@ import java.util.Map;
 
 /** Flushing to PostgreSQL, beside upserts. */
 public final class PostgresSection implements Section {
-    private static final int FORKS = 3;
+    private static final int FORKS = 6;
     private static final String STORED = "offerAndStore";
 
     @Override
