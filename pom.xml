@@ -28,6 +28,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <flink.version>2.3.0</flink.version>
+    <kafka.version>4.4.0</kafka.version>
     <micrometer.version>1.18.0</micrometer.version>
     <exec.mainClass>dev.upsum.examples.LatencyService</exec.mainClass>
   </properties>
@@ -84,6 +85,18 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <version>${micrometer.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <version>8.0.2</version>
       <optional>true</optional>
     </dependency>
     <!-- Jackson 2 and 3 both read these. Only annotations with no arguments are used, which compilers pass over in silence. -->
@@ -188,6 +201,12 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>${micrometer.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -400,7 +419,7 @@
             <configuration>
               <!-- On the class path: some dependencies cannot be modules. -->
               <legacyMode>true</legacyMode>
-              <excludePackageNames>dev.upsum.internal:dev.upsum.internal.*</excludePackageNames>
+              <excludePackageNames>dev.upsum.internal:dev.upsum.internal.*:dev.upsum.store.internal</excludePackageNames>
               <!-- Parameters are explained in the text where their names do not do it. -->
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
@@ -441,6 +460,7 @@
               <parameter>
                 <excludes>
                   <exclude>dev.upsum.internal</exclude>
+                  <exclude>dev.upsum.store.internal</exclude>
                 </excludes>
                 <!-- The baseline's hidden classes implement internal types that may be gone. -->
                 <ignoreMissingClassesByRegularExpressions>

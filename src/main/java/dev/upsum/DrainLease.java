@@ -132,6 +132,14 @@ public final class DrainLease<K, V> implements AutoCloseable {
         }
     }
 
+    /**
+     * Whether drained events stay behind, in a {@link Journal} or by {@link AggregatorBuilder#retainDrained}. If so, a holder cannot drop
+     * a drain and have its events offered again.
+     */
+    public boolean keepsDrains() {
+        return engines.stream().anyMatch(engine -> engine.drainer.keepsDrains());
+    }
+
     /** The result over the key's events that the next {@link #drain} would take. */
     public V undrained(K key) {
         return undrainedState(key).result();

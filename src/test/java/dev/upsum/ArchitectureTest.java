@@ -49,11 +49,18 @@ class ArchitectureTest {
     private static final String STORE = "dev.upsum.store";
     private static final String FLUSH = "dev.upsum.flush";
     private static final String FLINK = "dev.upsum.flink";
+    private static final String KAFKA = "dev.upsum.kafka";
+    private static final String REDIS = "dev.upsum.redis";
+    private static final String MERGING = "dev.upsum.store.internal";
     private static final String MICROMETER = "dev.upsum.micrometer";
 
     /** Each package, and the others that it may import. */
     private static final Map<String, Set<String>> IMPORTS = Map.ofEntries(
             Map.entry("dev.upsum.postgres", Set.of(STORE, FLUSH, CORE)),
+            Map.entry(KAFKA, Set.of(STORE, CORE)),
+            Map.entry(REDIS, Set.of(MERGING, STORE, FLUSH, CORE)),
+            Map.entry("dev.upsum.clickhouse", Set.of(MERGING, STORE, FLUSH, CORE)),
+            Map.entry(MERGING, Set.of(STORE, CORE)),
             Map.entry(STORE, Set.of(FLUSH, CORE)),
             Map.entry(PARTS, Set.of(CODEC, HLL, TABLE, IO)),
             Map.entry(FLUSH, Set.of(CORE, JOURNAL)),
@@ -133,7 +140,15 @@ class ArchitectureTest {
 
     @Test
     void optionalDependenciesStayInTheirOwnPackages() {
-        Map.of(FLINK, "org.apache.flink..", MICROMETER, "io.micrometer..")
+        Map.of(
+                        FLINK,
+                        "org.apache.flink..",
+                        KAFKA,
+                        "org.apache.kafka..",
+                        REDIS,
+                        "redis.clients..",
+                        MICROMETER,
+                        "io.micrometer..")
                 .forEach((owner, dependency) -> noClasses()
                         .that()
                         .resideOutsideOfPackage(owner)
@@ -193,6 +208,7 @@ class ArchitectureTest {
                         "Aggregate",
                         "Sink",
                         "Binder",
+                        "RecordAction",
                         "Store",
                         "PositionedStore",
                         "Selection");

@@ -72,7 +72,7 @@ public final class TestDatabase {
     }
 
     /** For a test that makes many calls, as each new connection takes milliseconds. */
-    HikariDataSource pool() {
+    public HikariDataSource pool() {
         HikariDataSource pool = new HikariDataSource();
         pool.setDataSource(dataSource);
         pool.setMinimumIdle(0);

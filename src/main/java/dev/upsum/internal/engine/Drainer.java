@@ -92,6 +92,10 @@ public final class Drainer {
         retention.delivered();
     }
 
+    public boolean keepsDrains() {
+        return store.log != null || store.settings.retains();
+    }
+
     long corrections() {
         return corrections;
     }
