@@ -1,11 +1,13 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Boundaries;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.ValueBudget;
 import dev.upsum.internal.ingest.EventRules;
 import dev.upsum.internal.state.DetachedState;
 import dev.upsum.internal.state.Event;
 import dev.upsum.internal.state.Values;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,7 @@ public final class SummaryAccumulator {
     private final long[] event;
     private long count;
     private long skipped;
+    private @Nullable Instant time;
 
     SummaryAccumulator(Statistics statistics, Options options) {
         this(statistics, statistics.rules(options), new ValueBudget(options.maxValues()));
@@ -41,6 +44,17 @@ public final class SummaryAccumulator {
                 new SummaryAccumulator(start.statistics, start.statistics.defaultRules, NO_LIMIT);
         accumulator.merge(start);
         return accumulator;
+    }
+
+    /**
+     * Makes later offers happen at this time, in place of the clock's. The {@linkplain AggregatorBuilder#last last value} is then that of
+     * the latest time, in whatever order they come.
+     *
+     * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
+     */
+    public void setTime(Instant time) {
+        long unused = Boundaries.eventMillis(time);
+        this.time = time;
     }
 
     /** Records a whole number, which is summed exactly. */
@@ -122,6 +136,10 @@ public final class SummaryAccumulator {
 
     private void record(long whole, double value, boolean hasId, long idHash) {
         rules.write(event, 0, whole, value, idHash, 0, Event.detail(hasId, 0));
+        if (time != null && event.length > Event.STAMP) {
+            event[Event.MILLIS] = time.toEpochMilli();
+            Event.setTimed(event, Boundaries.nanosOfMilli(time));
+        }
         values.requireRoom(count, 1);
         state.add(event);
         count++;

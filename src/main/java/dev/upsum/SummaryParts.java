@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * that no events could produce {@link IllegalArgumentException}.
  */
 public final class SummaryParts {
+    private static final int DIGITS_OF_A_LONG = 18;
     private static final BigDecimal SCALE = BigDecimal.valueOf(2).pow(64);
     private static final BigDecimal SCALE_FROM = BigDecimal.valueOf(2).pow(1000);
 
@@ -138,7 +139,10 @@ public final class SummaryParts {
 
     /** Returns the form of the sum. */
     private int setSum(BigDecimal sum) {
-        if (sum.scale() <= 0 && sum.toBigInteger().bitLength() < 127) {
+        if (sum.scale() == 0 && sum.precision() <= DIGITS_OF_A_LONG) {
+            state.words[Layout.SUM] = sum.longValue();
+            return Sums.LONG;
+        } else if (sum.scale() <= 0 && sum.toBigInteger().bitLength() < 127) {
             BigInteger whole = sum.toBigInteger();
             long low = whole.longValue();
             long carry = whole.subtract(BigInteger.valueOf(low)).shiftRight(64).longValueExact();

@@ -1,8 +1,9 @@
 package dev.upsum.flink;
 
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple3;
@@ -15,6 +16,7 @@ import org.apache.flink.streaming.api.windowing.triggers.EventTimeTrigger;
 import org.apache.flink.streaming.api.windowing.triggers.Trigger;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
 import org.apache.flink.util.InstantiationUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Assigns a partial state to the windows of its events, which it carries as pairs of start and end. They are never
@@ -29,6 +31,20 @@ final class CarriedWindows extends WindowAssigner<Object, TimeWindow> {
     };
 
     private static final long serialVersionUID = 1L;
+
+    private static final class Recent {
+        final long[] bounds;
+        final List<TimeWindow> windows;
+
+        Recent(long[] bounds) {
+            this.bounds = bounds.clone();
+            this.windows = IntStream.range(0, bounds.length / 2)
+                    .mapToObj(i -> new TimeWindow(bounds[2 * i], bounds[2 * i + 1]))
+                    .toList();
+        }
+    }
+
+    private transient @Nullable Recent recent;
 
     /** Refuses windows whose results would differ from those of Flink's own window operator. */
     static void checkCanCarry(WindowAssigner<?, TimeWindow> windows) {
@@ -57,11 +73,13 @@ final class CarriedWindows extends WindowAssigner<Object, TimeWindow> {
     @Override
     public Collection<TimeWindow> assignWindows(Object partial, long timestamp, WindowAssignerContext context) {
         long[] bounds = (long[]) ((Tuple3<?, ?, ?>) partial).f1;
-        List<TimeWindow> windows = new ArrayList<>(bounds.length / 2);
-        for (int i = 0; i < bounds.length; i += 2) {
-            windows.add(new TimeWindow(bounds[i], bounds[i + 1]));
+        // Partial states come a pane at a time, and Flink keeps the window with each row and timer.
+        Recent known = recent;
+        if (known == null || !Arrays.equals(known.bounds, bounds)) {
+            known = new Recent(bounds);
+            recent = known;
         }
-        return windows;
+        return known.windows;
     }
 
     @Override

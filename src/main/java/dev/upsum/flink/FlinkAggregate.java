@@ -72,7 +72,7 @@ public final class FlinkAggregate<T, R> implements AggregateFunction<T, PartialS
         requireNonNull(value, "value");
         requireNonNull(id, "id");
         byte[] empty = statistics.buildAccumulator().summary().toBytes();
-        return new FlinkAggregate<>(() -> new SummaryRules<>(Summary.fromBytes(empty), value, id), summaryType());
+        return new FlinkAggregate<>(() -> new SummaryRules<>(Summary.fromBytes(empty), value, id, null), summaryType());
     }
 
     /**
@@ -87,6 +87,25 @@ public final class FlinkAggregate<T, R> implements AggregateFunction<T, PartialS
             TypeInformation<R> resultType) {
         requireNonNull(value, "value");
         return new FlinkAggregate<>(() -> new CustomRules<T, V, S, R>(aggregate.get(), value), resultType);
+    }
+
+    /**
+     * This aggregate, with {@link Summary#lastValue} chosen by each event's own time in place of the task's clock. So it does not depend
+     * on the order in which events arrive, unless their times are equal.
+     *
+     * @param time never null
+     * @throws IllegalStateException unless it is summarizing with {@link AggregatorBuilder#last}
+     */
+    @SuppressWarnings("unchecked") // The rules of summaries have a Summary as their result.
+    public FlinkAggregate<T, R> lastBy(SerializableFunction<? super T, Instant> time) {
+        requireNonNull(time, "time");
+        if (!(rules() instanceof SummaryRules<?> summaries && summaries.hasLast())) {
+            throw new IllegalStateException(
+                    "this aggregate has no last value; summarize with Aggregator.builder().last(), or use Measure.last");
+        }
+        SerializableSupplier<StateRules<T, R>> untimed = rulesOnTask;
+        return new FlinkAggregate<>(
+                () -> (StateRules<T, R>) ((SummaryRules<T>) untimed.get()).timedBy(time), resultType);
     }
 
     /** The type of any {@link Summary} in a stream or in state. It is written as {@link Summary#toBytes()}. */

@@ -1,5 +1,7 @@
 package dev.upsum.flink;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.time.Instant;
 import org.apache.flink.api.common.state.AggregatingStateDescriptor;
@@ -8,12 +10,14 @@ import org.apache.flink.api.java.tuple.Tuple4;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.api.windowing.assigners.MergingWindowAssigner;
 import org.apache.flink.streaming.api.windowing.assigners.WindowAssigner;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
 import org.apache.flink.streaming.runtime.operators.windowing.WindowOperator;
 import org.apache.flink.streaming.runtime.operators.windowing.functions.InternalSingleValueProcessWindowFunction;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The global step in windows: Flink's own window operator, whose watermark also waits for each open {@link Claim}.
@@ -30,6 +34,7 @@ final class GlobalWindowOperator<K, R>
     private static final long serialVersionUID = 1L;
 
     private transient OpenClaims claims;
+    private transient @Nullable PartialState arriving;
     private long received = Long.MIN_VALUE;
     private long applied = Long.MIN_VALUE;
     private boolean idleOnceCaughtUp;
@@ -53,7 +58,7 @@ final class GlobalWindowOperator<K, R>
                                 .accumulatorType()
                                 .createSerializer(partials.getExecutionConfig().getSerializerConfig())),
                 new InternalSingleValueProcessWindowFunction<>(new WindowRows<K, R>()),
-                windows.getDefaultTrigger(),
+                windows instanceof MergingWindowAssigner ? windows.getDefaultTrigger() : new OncePerRowTrigger(),
                 allowedLateness.toMillis(),
                 null);
     }
@@ -67,6 +72,7 @@ final class GlobalWindowOperator<K, R>
     @Override
     public void processElement(StreamRecord<Tuple3<K, long[], PartialState>> element) throws Exception {
         Tuple3<K, long[], PartialState> partial = element.getValue();
+        arriving = partial.f2;
         Claim claim = Claim.in(partial.f1);
         if (claim == null) {
             super.processElement(element);
@@ -76,6 +82,14 @@ final class GlobalWindowOperator<K, R>
             super.processElement(element.replace(Tuple3.of(partial.f0, Claim.removeFrom(partial.f1), partial.f2)));
             claims.settle(claim);
             advance();
+        }
+    }
+
+    /** See {@link OncePerRowTrigger}. */
+    @Override
+    protected void registerCleanupTimer(TimeWindow window) {
+        if (windowAssigner instanceof MergingWindowAssigner || !requireNonNull(arriving).rowHasTimers) {
+            super.registerCleanupTimer(window);
         }
     }
 

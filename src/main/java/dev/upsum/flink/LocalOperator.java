@@ -2,12 +2,16 @@ package dev.upsum.flink;
 
 import static java.util.Objects.requireNonNull;
 
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.io.Serializable;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.tuple.Tuple3;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -40,6 +44,7 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
             implements Serializable {}
 
     private final Step<T, K> step;
+    private final Room room;
     private long watermark = Long.MIN_VALUE;
     private int heldPartials;
     private long eventsSinceEmpty;
@@ -48,6 +53,7 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
 
     LocalOperator(Step<T, K> step) {
         this.step = step;
+        this.room = new Room(step.maxPartials());
     }
 
     /**
@@ -79,8 +85,9 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
     @Override
     public final void processElement(StreamRecord<T> element) throws Exception {
         T event = element.getValue();
+        room.noteEvent();
         hold(requireNonNull(step.key().getKey(event), "an event's key was null"), event, element.getTimestamp());
-        if (heldPartials >= step.maxPartials() || ++eventsSinceEmpty >= EVENTS_PER_PARTIAL * step.maxPartials()) {
+        if (heldPartials >= room.size() || ++eventsSinceEmpty >= EVENTS_PER_PARTIAL * step.maxPartials()) {
             sendAll();
         }
     }
@@ -138,8 +145,17 @@ abstract class LocalOperator<T, K> extends AbstractStreamOperator<Tuple3<K, long
         return step.keySerializer().copy(key);
     }
 
+    /** Long keys need no box and no node, which halves the objects that a partial state takes. */
+    @SuppressWarnings("unchecked")
+    final Map<K, PartialState> newTable() {
+        return step.keySerializer() instanceof LongSerializer
+                ? (Map<K, PartialState>) new Long2ObjectOpenHashMap<PartialState>()
+                : new HashMap<>();
+    }
+
     final PartialState newPartial() {
         heldPartials++;
+        room.notePartial();
         return step.aggregate().createAccumulator();
     }
 

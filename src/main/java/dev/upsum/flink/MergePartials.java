@@ -13,6 +13,8 @@ record MergePartials<K, R>(FlinkAggregate<?, R> aggregate)
 
     @Override
     public PartialState add(Tuple3<K, long[], PartialState> partial, PartialState accumulator) {
+        partial.f2.rowHasTimers = accumulator.rowHasTimers;
+        accumulator.rowHasTimers = true;
         return aggregate.merge(accumulator, partial.f2);
     }
 

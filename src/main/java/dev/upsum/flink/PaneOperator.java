@@ -31,11 +31,12 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
 
         final @Nullable Claim claim;
 
-        final Map<K, PartialState> partials = new HashMap<>();
+        final Map<K, PartialState> partials;
         long earliestEvent = Long.MAX_VALUE;
         long latestEvent = Long.MIN_VALUE;
 
-        Pane(Collection<TimeWindow> windows, long due, @Nullable Claim claim) {
+        Pane(Collection<TimeWindow> windows, long due, @Nullable Claim claim, Map<K, PartialState> partials) {
+            this.partials = partials;
             this.windows = List.copyOf(windows);
             long[] plain = CarriedWindows.boundsOf(windows);
             this.bounds = claim == null ? plain : claim.settling(plain);
@@ -114,15 +115,17 @@ final class PaneOperator<T, K> extends LocalOperator<T, K> {
             return null;
         }
         pane = panes.computeIfAbsent(List.copyOf(windows), this::newPane);
-        pane.earliestEvent = Math.min(pane.earliestEvent, timestamp);
-        pane.latestEvent = Math.max(pane.latestEvent, timestamp);
+        // A tumbling window is its pane, so the assigner is not asked again at each new millisecond.
+        boolean isWindow = assigner.getClass() == TumblingEventTimeWindows.class;
+        pane.earliestEvent = Math.min(pane.earliestEvent, isWindow ? pane.bounds[0] : timestamp);
+        pane.latestEvent = Math.max(pane.latestEvent, isWindow ? pane.due : timestamp);
         recent = pane;
         return pane;
     }
 
     private Pane<K> newPane(List<TimeWindow> windows) {
         long due = windows.stream().mapToLong(TimeWindow::maxTimestamp).min().orElseThrow();
-        Pane<K> pane = new Pane<>(windows, due, mayBeIgnored() && due > watermark() ? newClaim(due) : null);
+        Pane<K> pane = new Pane<>(windows, due, mayBeIgnored() && due > watermark() ? newClaim(due) : null, newTable());
         byDue.add(pane);
         return pane;
     }

@@ -16,6 +16,12 @@ public final class PartialState {
     private @Nullable Object state;
     private @Nullable StateRules<?, ?> rules;
 
+    /**
+     * Whether the row that this state is, or has just been merged into, got its timers in this run. It is neither stored nor copied, so
+     * after a restore they are set again, as Flink would.
+     */
+    boolean rowHasTimers;
+
     private PartialState(@Nullable Object state, @Nullable StateRules<?, ?> rules) {
         this.state = state;
         this.rules = rules;

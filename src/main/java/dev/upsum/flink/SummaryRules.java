@@ -2,27 +2,43 @@ package dev.upsum.flink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.Aggregator;
 import dev.upsum.Summary;
 import dev.upsum.SummaryAccumulator;
+import java.time.Instant;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A state is a {@link Summary} while it is only read, as a partial state that has crossed the shuffle is, and a {@link
- * SummaryAccumulator} from its first change.
+ * SummaryAccumulator} from its first change. With plain statistics, whole numbers go to a {@link Tally} instead.
  */
 final class SummaryRules<T> implements StateRules<T, Summary> {
     private final Summary empty;
     private final Function<? super T, ? extends Number> valueOf;
     private final Function<? super T, ? extends @Nullable Object> idOf;
+    private final @Nullable Function<? super T, Instant> timeOf;
+    private final boolean isPlain;
 
     SummaryRules(
             Summary empty,
             Function<? super T, ? extends Number> valueOf,
-            Function<? super T, ? extends @Nullable Object> idOf) {
+            Function<? super T, ? extends @Nullable Object> idOf,
+            @Nullable Function<? super T, Instant> timeOf) {
         this.empty = empty;
         this.valueOf = valueOf;
         this.idOf = idOf;
+        this.timeOf = timeOf;
+        this.isPlain = empty.statistics()
+                .equals(Aggregator.builder().buildAccumulator().summary().statistics());
+    }
+
+    boolean hasLast() {
+        return empty.statistics().hasLast();
+    }
+
+    SummaryRules<T> timedBy(Function<? super T, Instant> time) {
+        return new SummaryRules<>(empty, valueOf, idOf, time);
     }
 
     @Override
@@ -43,7 +59,22 @@ final class SummaryRules<T> implements StateRules<T, Summary> {
                     + "; filter such events out first, as skipNonFinite does not apply in Flink");
         }
         Object id = idOf.apply(event);
+        if (isPlain && id == null && isWhole(value)) {
+            Tally tally = tallyOf(state);
+            if (tally != null && tally.tryAdd(value.longValue())) {
+                return tally;
+            }
+        }
         SummaryAccumulator accumulator = writable(state);
+        if (timeOf != null) {
+            accumulator.setTime(
+                    requireNonNull(timeOf.apply(event), "an event's time was null; filter such events out first"));
+        }
+        offer(accumulator, value, id);
+        return accumulator;
+    }
+
+    private static void offer(SummaryAccumulator accumulator, Number value, @Nullable Object id) {
         boolean whole = isWhole(value);
         if (id == null) {
             if (whole) {
@@ -67,18 +98,25 @@ final class SummaryRules<T> implements StateRules<T, Summary> {
             throw new IllegalArgumentException("an id must be a Long, an Integer or a CharSequence, but was a "
                     + id.getClass().getName() + "; pass its text, and count with Distinct.textIds()");
         }
-        return accumulator;
     }
 
     @Override
     public Object combine(Object into, Object from) {
+        Summary later = finish(from);
+        Tally tally = isPlain ? tallyOf(into) : null;
+        if (tally != null && tally.tryMerge(later)) {
+            return tally;
+        }
         SummaryAccumulator accumulator = writable(into);
-        accumulator.merge(finish(from));
+        accumulator.merge(later);
         return accumulator;
     }
 
     @Override
     public Summary finish(Object state) {
+        if (state instanceof Tally tally) {
+            return tally.toSummary(empty.statistics());
+        }
         return state instanceof Summary summary ? summary : ((SummaryAccumulator) state).summary();
     }
 
@@ -92,8 +130,16 @@ final class SummaryRules<T> implements StateRules<T, Summary> {
         return Summary.fromBytes(bytes);
     }
 
-    private static SummaryAccumulator writable(Object state) {
-        return state instanceof SummaryAccumulator accumulator ? accumulator : SummaryAccumulator.from((Summary) state);
+    private static @Nullable Tally tallyOf(Object state) {
+        if (state instanceof Summary start) {
+            Tally tally = new Tally();
+            return tally.tryMerge(start) ? tally : null;
+        }
+        return state instanceof Tally tally ? tally : null;
+    }
+
+    private SummaryAccumulator writable(Object state) {
+        return state instanceof SummaryAccumulator accumulator ? accumulator : SummaryAccumulator.from(finish(state));
     }
 
     private static boolean isWhole(Number number) {

@@ -1,7 +1,6 @@
 package dev.upsum.flink;
 
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
 
 /** The local step without windows: one partial state per key, which no watermark makes late. */
@@ -11,7 +10,7 @@ final class TotalOperator<T, K> extends LocalOperator<T, K> {
     private static final long serialVersionUID = 1L;
 
     private final long periodMillis;
-    private Map<K, PartialState> partials = new HashMap<>();
+    private transient Map<K, PartialState> partials = Map.of();
 
     private TotalOperator(Step<T, K> step, long periodMillis) {
         super(step);
@@ -29,6 +28,7 @@ final class TotalOperator<T, K> extends LocalOperator<T, K> {
     @Override
     public void open() throws Exception {
         super.open();
+        partials = newTable();
         if (periodMillis != NO_TIMER) {
             sendAllEvery(periodMillis);
         }
@@ -48,7 +48,7 @@ final class TotalOperator<T, K> extends LocalOperator<T, K> {
     void sendDueAt(long watermark) {
         if (watermark == Long.MAX_VALUE) {
             partials.forEach((key, partial) -> send(key, NO_WINDOWS, partial));
-            partials = new HashMap<>();
+            partials = newTable();
         }
     }
 }

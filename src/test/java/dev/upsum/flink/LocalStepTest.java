@@ -7,7 +7,9 @@ import dev.upsum.flink.Cluster.Handle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.api.java.tuple.Tuple3;
@@ -74,6 +76,27 @@ class LocalStepTest {
     void noMoreThanMaxPartialsAreHeld() throws Exception {
         assertThat(outputOf(new PaneOperator<>(step(3), TENS), "a 1", "a 2", "a 11", "mark 0", "a 21", "mark 1"))
                 .containsExactly("mark 0", "a: 1 2", "a: 11", "a: 21", "mark 1");
+    }
+
+    @Test
+    void keysThatDoNotRepeatAreHeldBrieflyUntilTheyDo() throws Exception {
+        int most = 2 * Room.SMALL;
+        Stream<String> unique = IntStream.range(0, 2 * most).mapToObj(i -> "once" + i + " 1");
+        // More keys than the small table holds, and fewer than the large one.
+        Stream<String> recurring =
+                IntStream.range(0, (Room.PATIENCE + 8) * most).mapToObj(i -> "again" + i % (most - 1) + " 1");
+
+        List<Long> events =
+                outputOf(
+                                TotalOperator.untilFull(step(most)),
+                                Stream.concat(unique, recurring).toArray(String[]::new))
+                        .stream()
+                        .map(line -> line.chars().filter(c -> c == ' ').count())
+                        .toList();
+
+        assertThat(events.subList(0, Room.PATIENCE * most)).containsOnly(1L);
+        assertThat(events.get(events.size() - 1)).isGreaterThan(4);
+        assertThat(events.stream().mapToLong(n -> n).sum()).isEqualTo((Room.PATIENCE + 10L) * most);
     }
 
     @Test

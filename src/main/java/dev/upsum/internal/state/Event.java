@@ -40,6 +40,11 @@ public final class Event {
         return nanosOfMilli << NANOS_SHIFT | (hasId ? HAS_ID : 0);
     }
 
+    /** For an event that was written as one with no time of its own. */
+    public static void setTimed(long[] event, int nanosOfMilli) {
+        event[DETAIL] = detail(has(event, 0, HAS_ID), nanosOfMilli);
+    }
+
     public static void setValue(long[] event, int from, long whole, double value) {
         event[from + WHOLE] = whole;
         if (whole == Values.SEE_DOUBLE) {

@@ -47,8 +47,8 @@ import org.openjdk.jmh.annotations.Warmup;
 @Fork(
         value = 1,
         jvmArgsAppend = {"-Xms3g", "-Xmx3g", "-XX:+UseParallelGC"})
-@Warmup(iterations = 2)
-@Measurement(iterations = 3)
+@Warmup(iterations = 3)
+@Measurement(iterations = 4)
 public class FlinkBenchmark {
     static final int EVENTS = 8_000_000;
 
@@ -66,12 +66,17 @@ public class FlinkBenchmark {
     @Param("1000000")
     int keys;
 
+    /** Otherwise all keys are equally likely. */
+    @Param("true")
+    boolean skewed;
+
     private MiniCluster cluster;
 
     @Setup
     public void start() throws Exception {
         ZipfDistribution ranks = new ZipfDistribution(new MersenneTwister(2), keys, 1.1);
-        Arrays.setAll(KEYS, i -> ranks.sample());
+        SplittableRandom even = new SplittableRandom(2);
+        Arrays.setAll(KEYS, i -> skewed ? ranks.sample() : even.nextInt(keys));
         Configuration config = new Configuration();
         for (String address : List.of(
                 "rest.address",
