@@ -14,6 +14,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jmh.version>1.37</jmh.version>
     <flink.version>2.3.0</flink.version>
+    <kafka.version>4.4.0</kafka.version>
     <micrometer.version>1.18.0</micrometer.version>
     <opentelemetry.version>1.68.0</opentelemetry.version>
   </properties>
@@ -95,6 +96,24 @@
       <version>7.1.0</version>
     </dependency>
 
+    <!-- Kafka: the broker, and the peer -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <version>8.0.2</version>
+    </dependency>
+
     <!-- Flink -->
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -141,7 +160,7 @@
         </executions>
       </plugin>
       <plugin>
-        <!-- The throwaway PostgreSQL cluster, shared with the library's tests. -->
+        <!-- The throwaway servers, shared with the library's tests. -->
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
         <version>3.6.2</version>
