@@ -127,7 +127,7 @@ final class BatchWriter<K, V> {
                 List<Long> recent = Stream.concat(
                                 old.recent().stream().filter(other -> !finished.has(other)), Stream.of(number))
                         .toList();
-                rows.add(new Row(delta.id(), old.version() + 1, recent, text.add(old.state(), delta.state())));
+                rows.add(new Row(delta.id(), old.version() + 1, recent, text.add(old.state(), delta)));
             }
         }
         return rows;

@@ -1,9 +1,7 @@
 package dev.upsum.redis;
 
-import dev.upsum.ResultState;
 import dev.upsum.flush.Batch;
 import dev.upsum.store.internal.Patience;
-import dev.upsum.store.internal.RowId;
 import dev.upsum.store.internal.RowText;
 import dev.upsum.store.internal.StoreLayout;
 import dev.upsum.store.internal.StoreLayout.Delta;
@@ -13,9 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +23,6 @@ final class BatchWriter<K, V> {
     /** The field of the ledger that counts deletes, each of which fails the scripts that are on their way. */
     static final String DELETES = "deletes";
 
-    private static final int FIRST_ROWS = 32;
-    private static final int MOST_ROWS = 500;
-    private static final int CHARS_AT_A_TIME = 250_000;
     private static final Duration LONGEST_CONTEST = Duration.ofSeconds(30);
 
     private static final String READ = """
@@ -90,18 +83,14 @@ final class BatchWriter<K, V> {
 
     private final Keyspace keyspace;
     private final StoreLayout<K, V> layout;
-    private final Map<String, ToDoubleFunction<? super V>> rankings;
-    private final @Nullable Duration retention;
+    private final Rankings<V> rankings;
+    private final @Nullable Expiry expiry;
 
-    BatchWriter(
-            Keyspace keyspace,
-            StoreLayout<K, V> layout,
-            Map<String, ToDoubleFunction<? super V>> rankings,
-            @Nullable Duration retention) {
+    BatchWriter(Keyspace keyspace, StoreLayout<K, V> layout, Rankings<V> rankings, @Nullable Expiry expiry) {
         this.keyspace = keyspace;
         this.layout = layout;
         this.rankings = rankings;
-        this.retention = retention;
+        this.expiry = expiry;
     }
 
     void write(Batch<K, V> batch) {
@@ -114,7 +103,7 @@ final class BatchWriter<K, V> {
         private final RowText<V> text;
         private final List<Row<V>> rows;
         private final List<Place> places;
-        private int rowsAtATime = FIRST_ROWS;
+        private final Pace pace = new Pace();
 
         Attempt(Batch<K, V> batch) {
             this.writer = batch.writer().toString();
@@ -141,7 +130,7 @@ final class BatchWriter<K, V> {
                     from = first;
                 } else if (!store(
                         step, found, progress.textAfter(number, to == rows.size() ? null : rows.get(to - 1).place))) {
-                    rowsAtATime = Math.max(1, step.size() / 2);
+                    pace.slowDown(step.size());
                     patience.pause("other writers have been changing the same rows of " + keyspace);
                 } else if (to == rows.size()) {
                     return;
@@ -159,7 +148,7 @@ final class BatchWriter<K, V> {
                     && Objects.equals(
                             rows.get(to).delta.id().bucket(),
                             rows.get(from).delta.id().bucket())
-                    && (to - from < rowsAtATime || rows.get(to).place.equals(rows.get(to - 1).place))) {
+                    && (to - from < pace.rows() || rows.get(to).place.equals(rows.get(to - 1).place))) {
                 to++;
             }
             return to;
@@ -184,7 +173,7 @@ final class BatchWriter<K, V> {
             Instant bucket = bucketOf(step);
             List<String> stored = found.subList(2, found.size());
             List<String> merged = IntStream.range(0, step.size())
-                    .mapToObj(i -> text.add(stored.get(i), step.get(i).delta.state()))
+                    .mapToObj(i -> text.add(stored.get(i), step.get(i).delta))
                     .toList();
 
             List<String> keys = new ArrayList<>(List.of(keyspace.ledger(), keyspace.rows(bucket), keyspace.buckets()));
@@ -192,49 +181,23 @@ final class BatchWriter<K, V> {
             arguments.addAll(
                     bucket == null
                             ? List.of("", "", "")
-                            : List.of(bucket.toString(), Long.toString(bucket.getEpochSecond()), expiryOf(bucket)));
+                            : List.of(
+                                    bucket.toString(),
+                                    Long.toString(bucket.getEpochSecond()),
+                                    expiry == null ? "" : expiry.of(bucket)));
             arguments.add(Integer.toString(step.size()));
             step.forEach(row -> arguments.add(row.delta.id().text()));
             arguments.addAll(stored);
             arguments.addAll(merged);
-            addScores(step, merged, keys, arguments);
+            rankings.byName().keySet().forEach(name -> keys.add(keyspace.ranking(name, bucket)));
+            arguments.addAll(rankings.scoresOf(step.stream().map(Row::delta).toList(), merged, layout));
 
-            long chars = arguments.stream().mapToLong(String::length).sum();
-            rowsAtATime = (int) Math.max(1, Math.min(MOST_ROWS, (long) CHARS_AT_A_TIME * step.size() / chars));
+            pace.took(step.size(), arguments);
             return !keyspace.run(WRITE, keys, arguments).isEmpty();
-        }
-
-        private void addScores(List<Row<V>> step, List<String> merged, List<String> keys, List<String> arguments) {
-            if (rankings.isEmpty()) {
-                return;
-            }
-            List<ResultState<V>> states = merged.stream().map(layout::stateOf).toList();
-            rankings.forEach((name, score) -> {
-                keys.add(keyspace.ranking(name, bucketOf(step)));
-                for (int i = 0; i < step.size(); i++) {
-                    boolean isOverflow = step.get(i).delta.id().equals(RowId.OVERFLOW);
-                    double value = isOverflow
-                            ? Double.NaN
-                            : score.applyAsDouble(states.get(i).result());
-                    arguments.add(Double.isNaN(value) ? "" : Double.toString(value));
-                }
-            });
         }
 
         private @Nullable Instant bucketOf(List<Row<V>> step) {
             return step.isEmpty() ? null : step.get(0).delta.id().bucket();
         }
-    }
-
-    private String expiryOf(Instant bucket) {
-        return retention == null
-                ? ""
-                : Long.toString(Math.max(
-                        1,
-                        layout.buckets()
-                                .orElseThrow()
-                                .endOf(bucket)
-                                .plus(retention)
-                                .toEpochMilli()));
     }
 }

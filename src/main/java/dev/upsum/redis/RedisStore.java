@@ -11,12 +11,10 @@ import dev.upsum.store.Store;
 import dev.upsum.store.internal.MergingSelection;
 import dev.upsum.store.internal.RowId;
 import dev.upsum.store.internal.StoreLayout;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.params.ZRangeParams;
@@ -34,22 +32,18 @@ public final class RedisStore<K, V> implements Store<K, V> {
     private final Keyspace keyspace;
     private final StoreLayout<K, V> layout;
     private final Set<String> rankings;
-    private final boolean expires;
+    private final @Nullable Expiry expiry;
     final Settings settings;
     private final BatchWriter<K, V> writer;
     private final Scanner<K, V> scanner;
 
-    RedisStore(
-            Keyspace keyspace,
-            StoreLayout<K, V> layout,
-            Map<String, ToDoubleFunction<? super V>> rankings,
-            @Nullable Duration retention) {
+    RedisStore(Keyspace keyspace, StoreLayout<K, V> layout, Rankings<V> rankings, @Nullable Expiry expiry) {
         this.keyspace = keyspace;
         this.layout = layout;
-        this.rankings = rankings.keySet();
-        this.expires = retention != null;
-        this.settings = new Settings(keyspace, layout, rankings.keySet(), expires);
-        this.writer = new BatchWriter<>(keyspace, layout, rankings, retention);
+        this.rankings = rankings.byName().keySet();
+        this.expiry = expiry;
+        this.settings = new Settings(keyspace, layout, this.rankings, expiry != null);
+        this.writer = new BatchWriter<>(keyspace, layout, rankings, expiry);
         this.scanner = new Scanner<>(keyspace, layout, settings);
     }
 
@@ -81,8 +75,8 @@ public final class RedisStore<K, V> implements Store<K, V> {
         settings.check();
         writer.write(batch);
         batch.noteStored(this);
-        if (expires) {
-            scanner.forgetExpiredBuckets();
+        if (expiry != null) {
+            expiry.sweep(keyspace, settings.storedRankings());
         }
     }
 

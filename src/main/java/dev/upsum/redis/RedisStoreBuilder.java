@@ -22,7 +22,7 @@ public final class RedisStoreBuilder<K, V> {
     private final Keyspace keyspace;
     private final StoreLayout<K, V> layout;
     private final Map<String, ToDoubleFunction<? super V>> rankings = new LinkedHashMap<>();
-    private @Nullable Duration retention;
+    private @Nullable Expiry expiry;
     private boolean isLazy;
 
     RedisStoreBuilder(Keyspace keyspace, StoreLayout<K, V> layout) {
@@ -32,7 +32,7 @@ public final class RedisStoreBuilder<K, V> {
 
     /**
      * Keeps a sorted set of the keys by a score of their stored results, one for each time bucket. A key is scored whenever this store
-     * writes it, and one that scores NaN is left out. What the function throws fails the write.
+     * writes it, and one that scores NaN is left out. So is one for which the function throws, and that is logged.
      *
      * @throws IllegalArgumentException if there is a ranking of that name already
      */
@@ -45,7 +45,7 @@ public final class RedisStoreBuilder<K, V> {
 
     /**
      * Has the server drop each time bucket, with its rankings, this long after the bucket's end by the server's clock. Events that come
-     * later still are dropped too. Unless set, nothing expires.
+     * later still are dropped too, and so are older buckets that were written with no expiry. Unless set, nothing expires.
      *
      * @throws IllegalArgumentException if it is negative, or over 365,000 days
      * @throws IllegalStateException unless the aggregator is a time series
@@ -58,7 +58,7 @@ public final class RedisStoreBuilder<K, V> {
             throw new IllegalStateException(
                     "only time buckets expire; store a time series, with KeyCodec.bucketed(keys)");
         }
-        this.retention = retention;
+        expiry = new Expiry(layout.buckets().orElseThrow(), retention);
         return this;
     }
 
@@ -77,7 +77,8 @@ public final class RedisStoreBuilder<K, V> {
      * @throws StorageException if the server fails
      */
     public RedisStore<K, V> open() {
-        RedisStore<K, V> store = new RedisStore<>(keyspace, layout, new LinkedHashMap<>(rankings), retention);
+        RedisStore<K, V> store =
+                new RedisStore<>(keyspace, layout, new Rankings<V>(new LinkedHashMap<>(rankings)), expiry);
         if (!isLazy) {
             store.settings.check();
         }

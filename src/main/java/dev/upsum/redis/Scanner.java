@@ -19,24 +19,27 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import redis.clients.jedis.params.ScanParams;
 import redis.clients.jedis.params.ZRangeParams;
-import redis.clients.jedis.resps.ScanResult;
 
 /** Finds and deletes rows a page at a time, so that other clients never wait long. Thread-safe. */
 final class Scanner<K, V> implements RowSource<K, V> {
-    private static final int PAGE = 200;
+    private static final int PAGE = 500;
+    private static final String START = "0";
 
-    /** Answers with the number of rows removed, and whether any are left. Scores go first, so that a failure leaves none without a row. */
+    /** A cursor means nothing to another process, and a client turns to one unasked when a slot moves or a replica takes over. */
+    private static final String SCAN = """
+            local page = redis.call('HSCAN', KEYS[1], ARGV[1], 'COUNT', ARGV[2])
+            table.insert(page[2], string.match(redis.call('INFO', 'server'), 'run_id:(%S+)') or '')
+            table.insert(page[2], page[1])
+            return page[2]
+            """;
+
+    /** Scores go first, so that a failure leaves none without a row. */
     private static final String DELETE = """
-            local removed = 0
-            if #ARGV > 1 then
-              for k = 3, #KEYS do redis.call('ZREM', KEYS[k], unpack(ARGV, 2)) end
-              removed = redis.call('HDEL', KEYS[1], unpack(ARGV, 2))
-            end
-            local left = redis.call('EXISTS', KEYS[1])
-            if left == 0 then redis.call('ZREM', KEYS[2], ARGV[1]) end
-            return {tostring(removed), tostring(left)}
+            for k = 3, #KEYS do redis.call('ZREM', KEYS[k], unpack(ARGV, 2)) end
+            local removed = redis.call('HDEL', KEYS[1], unpack(ARGV, 2))
+            if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('ZREM', KEYS[2], ARGV[1]) end
+            return {tostring(removed)}
             """;
 
     private final Keyspace keyspace;
@@ -92,44 +95,31 @@ final class Scanner<K, V> implements RowSource<K, V> {
                 List.of(BatchWriter.DELETES));
         List<String> rankings = settings.storedRankings();
         LongAdder deleted = new LongAdder();
-        forEachPage(
-                criteria,
-                (bucket, page) -> deleted.add(
-                        Long.parseLong(remove(bucket, page.keySet(), rankings).get(0))));
+        forEachPage(criteria, (bucket, page) -> deleted.add(remove(bucket, page.keySet(), rankings)));
         return deleted.sum();
     }
 
-    /** The server expires a bucket's rows, but not its entry in the list of buckets. */
-    void forgetExpiredBuckets() {
-        List<String> oldest;
-        do {
-            oldest = keyspace.call(redis -> redis.zrange(keyspace.buckets(), 0, 0));
-        } while (!oldest.isEmpty()
-                && remove(Instant.parse(oldest.get(0)), Set.of(), List.of())
-                        .get(1)
-                        .equals("0"));
-    }
-
-    private List<String> remove(@Nullable Instant bucket, Set<String> rows, List<String> rankings) {
+    private long remove(@Nullable Instant bucket, Set<String> rows, List<String> rankings) {
         List<String> keys = new ArrayList<>(List.of(keyspace.rows(bucket), keyspace.buckets()));
         rankings.forEach(name -> keys.add(keyspace.ranking(name, bucket)));
         List<String> arguments = new ArrayList<>(List.of(String.valueOf(bucket)));
         arguments.addAll(rows);
-        return keyspace.run(DELETE, keys, arguments);
+        return Long.parseLong(keyspace.run(DELETE, keys, arguments).get(0));
     }
 
     private void forEachPage(Criteria<K> criteria, BiConsumer<@Nullable Instant, Map<String, String>> action) {
         settings.checkOnce();
+        Pace pace = new Pace();
         KeyFilter filter = new KeyFilter(criteria, layout.keys().fields().size());
         if (layout.keys().isBucketed()) {
             forEachBucket(filter.earliestSecond(), filter.latestSecond(), bucket -> {
                 if (filter.takes(bucket)) {
-                    scan(bucket, filter, action);
+                    scan(bucket, filter, pace, action);
                 }
             });
         }
         if (!layout.keys().isBucketed() || criteria.selectsAll()) {
-            scan(null, filter, action);
+            scan(null, filter, pace, action);
         }
     }
 
@@ -152,7 +142,10 @@ final class Scanner<K, V> implements RowSource<K, V> {
     }
 
     private void scan(
-            @Nullable Instant bucket, KeyFilter filter, BiConsumer<@Nullable Instant, Map<String, String>> action) {
+            @Nullable Instant bucket,
+            KeyFilter filter,
+            Pace pace,
+            BiConsumer<@Nullable Instant, Map<String, String>> action) {
         String only = filter.onlyKey();
         if (only != null) {
             String row = filter.takes(only) ? read(new RowId(bucket, only)) : RowText.ABSENT;
@@ -163,26 +156,30 @@ final class Scanner<K, V> implements RowSource<K, V> {
         }
         // A scan may give a row twice.
         Set<String> seen = new HashSet<>();
-        String cursor = ScanParams.SCAN_POINTER_START;
-        do {
-            String from = cursor;
-            ScanResult<Map.Entry<String, String>> found =
-                    keyspace.call(redis -> redis.hscan(keyspace.rows(bucket), from, new ScanParams().count(PAGE)));
+        String cursor = START;
+        String server = "";
+        while (true) {
+            List<String> found =
+                    keyspace.run(SCAN, List.of(keyspace.rows(bucket)), List.of(cursor, Integer.toString(pace.rows())));
+            int end = found.size() - 2;
+            pace.took(end / 2, found);
             Map<String, String> page = new HashMap<>();
-            for (Map.Entry<String, String> row : found.getResult()) {
-                if (filter.takes(row.getKey()) && seen.add(row.getKey())) {
-                    page.put(row.getKey(), row.getValue());
+            for (int i = 0; i < end; i += 2) {
+                if (filter.takes(found.get(i)) && seen.add(found.get(i))) {
+                    page.put(found.get(i), found.get(i + 1));
                 }
                 // A small hash comes whole, and the server decides what is small.
-                if (page.size() == PAGE) {
+                if (page.size() == PAGE || (i + 2 == end && !page.isEmpty())) {
                     action.accept(bucket, page);
                     page.clear();
                 }
             }
-            if (!page.isEmpty()) {
-                action.accept(bucket, page);
+            boolean hasMoved = !cursor.equals(START) && !server.equals(found.get(end));
+            server = found.get(end);
+            cursor = hasMoved ? START : found.get(end + 1);
+            if (!hasMoved && cursor.equals(START)) {
+                return;
             }
-            cursor = found.getCursor();
-        } while (!cursor.equals(ScanParams.SCAN_POINTER_START));
+        }
     }
 }

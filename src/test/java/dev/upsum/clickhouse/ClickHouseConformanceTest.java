@@ -11,6 +11,7 @@ import dev.upsum.store.Usage;
 import dev.upsum.store.Usage.Account;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -74,5 +75,16 @@ class ClickHouseConformanceTest extends SteppedConformance {
     protected void killAndRestart() throws IOException {
         clickHouse.server.crash();
         clickHouse.server.start();
+    }
+
+    @Override
+    protected Path firstFormat() {
+        return Path.of("src/test/resources/dev/upsum/clickhouse-1");
+    }
+
+    /** Each line is a statement. The rows have a far deadline, or the table would refuse them. */
+    @Override
+    protected void load(List<String> dump) {
+        dump.forEach(clickHouse::rows);
     }
 }

@@ -2,22 +2,16 @@ package dev.upsum.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
 import dev.upsum.CustomAggregator;
-import dev.upsum.Distinct;
 import dev.upsum.KeyCodec;
-import dev.upsum.Measure;
 import dev.upsum.Snapshot;
-import dev.upsum.StateCodec;
 import dev.upsum.Totals;
 import dev.upsum.WhenFull;
+import dev.upsum.store.StoredMeasures;
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -31,31 +25,7 @@ class TableFormatTest {
     private static final Path DUMP = Path.of("src/test/resources/dev/upsum/table-3/database.sql");
 
     static CustomAggregator<String, Long, Totals> newAggregator() {
-        InstantSource clock = InstantSource.fixed(Instant.EPOCH.plusMillis(1));
-        return Aggregator.builder()
-                .maxKeys(2, WhenFull.FOLD)
-                .buildCustom(Aggregates.allOf(
-                        Measure.<Long>countIf("count", n -> n > 1),
-                        Measure.<Long>sumLong("a;b", n -> n),
-                        Measure.<Long>sumDecimal("cost", 2, n -> BigDecimal.valueOf(n, 2)),
-                        Measure.<Long>minLong("least", n -> n),
-                        Measure.<Long>maxLong("none", n -> n).where(n -> false),
-                        Measure.<Long>first("open", n -> n / 2.0, Instant::ofEpochSecond),
-                        Measure.<Long>last("close", n -> n / 2.0, Instant::ofEpochSecond),
-                        Measure.<Long>distinctLong("ids", 5, n -> n),
-                        Measure.<Long>distinctText("names", String::valueOf),
-                        Measure.<Long>summary(
-                                "all",
-                                Aggregator.builder()
-                                        .clock(clock)
-                                        .variance()
-                                        .last()
-                                        .quantiles()
-                                        .distinct(Distinct.values()),
-                                n -> 4),
-                        Measure.<Long>summary("exact", Aggregator.builder().exactQuantiles(99), n -> n),
-                        Measure.<Long, Long, List<Long>>of(
-                                "list", Aggregates.list(99, StateCodec.of(KeyCodec.longs())), n -> n)));
+        return Aggregator.builder().maxKeys(2, WhenFull.FOLD).buildCustom(StoredMeasures.everyKind());
     }
 
     static Snapshot<String, Totals> offer(int times) {

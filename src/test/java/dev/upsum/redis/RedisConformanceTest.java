@@ -7,15 +7,15 @@ import dev.upsum.store.Backend;
 import dev.upsum.store.Faults;
 import dev.upsum.store.SteppedConformance;
 import dev.upsum.store.Store;
-import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.exceptions.JedisException;
 
 @Timeout(120)
 class RedisConformanceTest extends SteppedConformance {
@@ -60,15 +60,22 @@ class RedisConformanceTest extends SteppedConformance {
     }
 
     @Override
-    protected void killAndRestart() throws IOException {
-        server.crash();
-        server.start();
-        while (true) {
-            try (Jedis admin = TestRedis.admin(server)) {
-                admin.dbSize();
-                return;
-            } catch (JedisException loading) {
-                LockSupport.parkNanos(10_000_000);
+    protected void killAndRestart() {
+        TestRedis.killAndRestart(server);
+    }
+
+    @Override
+    protected Path firstFormat() {
+        return Path.of("src/test/resources/dev/upsum/redis-1");
+    }
+
+    /** Each line is a command, with tabs between its words. */
+    @Override
+    protected void load(List<String> dump) {
+        try (Jedis admin = TestRedis.admin(server)) {
+            for (String line : dump) {
+                String[] words = line.split("\t", -1);
+                admin.sendCommand(Protocol.Command.valueOf(words[0]), Arrays.copyOfRange(words, 1, words.length));
             }
         }
     }

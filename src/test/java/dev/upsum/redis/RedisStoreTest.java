@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
 import dev.upsum.Bucket;
 import dev.upsum.CustomAggregator;
@@ -22,6 +23,7 @@ import dev.upsum.fixtures.ThrowawayPostgres;
 import dev.upsum.fixtures.ThrowawayServer;
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.Flusher;
+import dev.upsum.store.Faults;
 import dev.upsum.store.StorageException;
 import dev.upsum.store.Usage;
 import dev.upsum.store.Usage.Account;
@@ -33,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -40,6 +43,7 @@ import org.junit.jupiter.api.Timeout;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.RedisClusterClient;
 import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.providers.PooledConnectionProvider;
 import redis.clients.jedis.resps.Tuple;
 
 /** What is particular to Redis, as its other clients see it. */
@@ -178,6 +182,63 @@ class RedisStoreTest {
                         .total()
                         .count())
                 .isEqualTo(583);
+    }
+
+    @Test
+    void anExpiryThatIsAddedLaterReachesOlderBuckets() {
+        TimeSeriesAggregator<String> hits = Aggregator.builder().buildTimeSeries(HOURS);
+        hits.at(Instant.EPOCH).offer("long ago", 1);
+        hourly(hits).open().write(Batch.of(hits.drain()));
+
+        hourly(hits).expireAfter(Duration.ofDays(1)).open().write(Batch.of(hits.drain()));
+
+        assertThat(admin.keys("*")).containsExactlyInAnyOrder("upsum:{hits}:ledger", "upsum:{hits}:settings");
+    }
+
+    /** A cluster's client does the same when a slot moves, or a replica takes over. */
+    @Test
+    void aScanThatCarriesOnInAnotherProcessMissesNoRow() {
+        String[] tenants = IntStream.range(0, 3_000).mapToObj(i -> "t" + i).toArray(String[]::new);
+        ranked(redis, "usage").open().write(Batch.of(tokens(1, tenants)));
+        List<String> found = new ArrayList<>();
+        try (UnifiedJedis retrying = new UnifiedJedis(
+                new PooledConnectionProvider(TestRedis.addressOf(server), TestRedis.login(server)),
+                3,
+                Duration.ofSeconds(1))) {
+            ranked(retrying, "usage").open().select().forEach((key, totals) -> {
+                found.add(key.tenant());
+                if (found.size() == 1_500) {
+                    TestRedis.killAndRestart(server);
+                }
+            });
+        }
+
+        assertThat(found).hasSameSizeAs(tenants).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aScoreThatThrowsHoldsUpNoTotals() {
+        RedisStore<Account, Totals> store = ranked(redis, "usage").open();
+        store.write(Batch.of(tokens(Long.MAX_VALUE, "huge")));
+
+        store.write(Batch.of(tokens(1, "huge", "small")));
+
+        assertThat(store.select().total().count()).isEqualTo(3);
+        assertThat(store.top("tokens", 9)).containsExactly(Map.entry(Account.of("small"), 1.0));
+    }
+
+    @Test
+    void largeRowsGoOneAtATime() {
+        Faults faults = new Faults();
+        CustomAggregator<Integer, CharSequence, String> texts =
+                Aggregator.builder().buildCustom(Aggregates.joining("", 1_000_000));
+        IntStream.range(0, 8).forEach(key -> texts.offer(key, "x".repeat(200_000)));
+        try (UnifiedJedis watched = TestRedis.client(server, faults)) {
+            faults.nth(8, script -> script.contains("'stored'"), Callable::call);
+            RedisStore.builder(watched, "texts", KeyCodec.ints(), texts).open().write(Batch.of(texts.drain()));
+        }
+
+        assertThat(faults.disarm()).as("fewer than eight steps").isFalse();
     }
 
     @Test

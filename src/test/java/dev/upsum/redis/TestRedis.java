@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
@@ -41,6 +42,23 @@ final class TestRedis {
             admin.configSet(Map.of("maxmemory-policy", "noeviction", "maxmemory", "0"));
         }
         return shared;
+    }
+
+    static void killAndRestart(ThrowawayServer server) {
+        server.crash();
+        try {
+            server.start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        while (true) {
+            try (Jedis admin = admin(server)) {
+                admin.dbSize();
+                return;
+            } catch (JedisException loading) {
+                LockSupport.parkNanos(10_000_000);
+            }
+        }
     }
 
     static HostAndPort addressOf(ThrowawayServer server) {

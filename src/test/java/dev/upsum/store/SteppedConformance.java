@@ -8,9 +8,15 @@ import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
+import dev.upsum.Bucket;
 import dev.upsum.CustomAggregator;
+import dev.upsum.CustomTimeSeries;
 import dev.upsum.KeyCodec;
+import dev.upsum.MeasureSet;
+import dev.upsum.Snapshot;
+import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.Together;
 import dev.upsum.Totals;
@@ -19,6 +25,8 @@ import dev.upsum.flush.FlushException;
 import dev.upsum.flush.Flusher;
 import dev.upsum.store.Usage.Account;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,6 +43,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -50,6 +59,11 @@ public abstract class SteppedConformance extends StoreConformance {
 
     /** Kills the server, and starts it again on its files. */
     protected abstract void killAndRestart() throws Exception;
+
+    /** The directory of a store's dump, and of the spool of a flusher that stored one batch and a part of the next. */
+    protected abstract Path firstFormat();
+
+    protected abstract void load(List<String> dump);
 
     /** One that soon gives up waiting for a request that was lost. */
     protected Store<Account, Totals> openImpatiently() {
@@ -87,6 +101,46 @@ public abstract class SteppedConformance extends StoreConformance {
                     tenants.stream().collect(toMap(own -> own, own -> gone.contains(own) ? half.get(own) : 11L));
             assertThat(tokensIn(store)).isEqualTo(expected);
         }
+    }
+
+    @Test
+    void aStateThatRefusesToMergeNamesItsKeyAndADiscardLetsTheRestThrough() {
+        CustomAggregator<String, String, List<String>> trails =
+                Aggregator.builder().buildCustom(Aggregates.list(2, MeasureSet.STRINGS));
+        Store<String, List<String>> store = backend().open("trails", KeyCodec.strings(), trails);
+        try (Flusher<String, List<String>> flusher = Usage.manual(trails, store).start()) {
+            List.of("a", "b").forEach(step -> trails.offer("crowded", step));
+            flusher.flush();
+            List.of("crowded", "other").forEach(key -> trails.offer(key, "c"));
+
+            assertThatExceptionOfType(FlushException.class)
+                    .isThrownBy(flusher::flush)
+                    .withStackTraceContaining("the key crowded");
+            flusher.discard("crowded"::equals);
+        }
+
+        assertThat(store.snapshot().asMap()).isEqualTo(Map.of("crowded", List.of("a", "b"), "other", List.of("c")));
+    }
+
+    /** If this fails, mend the code and not the files. */
+    @Test
+    void theFirstFormatOpensWholeAndItsUnfinishedBatchCountsOnce(@TempDir Path spool) throws IOException {
+        load(Files.readAllLines(firstFormat().resolve("dump.txt")));
+        try (Stream<Path> files = Files.list(firstFormat().resolve("spool"))) {
+            for (Path file : files.toList()) {
+                Files.copy(file, spool.resolve(file.getFileName()));
+            }
+        }
+        CustomTimeSeries<Account, Long, Totals> usage = StoredMeasures.offered();
+        Snapshot<Bucket<Account>, Totals> once = usage.snapshot();
+        Store<Bucket<Account>, Totals> store = backend().open("usage", StoredMeasures.KEYS, usage);
+
+        Usage.manual(usage, store)
+                .spoolTo(spool, SnapshotCodec.of(StoredMeasures.KEYS, StoredMeasures.everyKind()))
+                .start()
+                .close();
+
+        assertThat(store.snapshot()).isEqualTo(once.combine(once).combine(once));
     }
 
     @Test

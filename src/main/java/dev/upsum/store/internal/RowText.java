@@ -53,7 +53,20 @@ public final class RowText<V> {
     }
 
     /** The row with these later events. Parts that it has beyond these stay as they are. */
-    public String add(String row, ResultState<V> later) {
+    public String add(String row, StoreLayout.Delta<V> later) {
+        try {
+            return merged(row, later.state());
+        } catch (RuntimeException e) {
+            RowId id = later.id();
+            throw new IllegalArgumentException(
+                    "what is stored for the key " + id.text() + (id.bucket() == null ? "" : " at " + id.bucket())
+                            + " does not merge with this batch; delete the row, or discard the key from the flusher: "
+                            + e.getMessage(),
+                    e);
+        }
+    }
+
+    private String merged(String row, ResultState<V> later) {
         Map<String, String> stored = entriesOf(row);
         List<@Nullable Object> values = parts.split(later);
         for (int i = 0; i < names.size(); i++) {
