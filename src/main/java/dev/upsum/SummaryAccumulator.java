@@ -1,5 +1,7 @@
 package dev.upsum;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.upsum.internal.engine.Boundaries;
 import dev.upsum.internal.engine.Options;
 import dev.upsum.internal.engine.ValueBudget;
@@ -53,7 +55,7 @@ public final class SummaryAccumulator {
      * @throws IllegalArgumentException if the time is more than 73 million years from the epoch
      */
     public void setTime(Instant time) {
-        long unused = Boundaries.eventMillis(time);
+        long unused = Boundaries.eventMillis(requireNonNull(time, "time"));
         this.time = time;
     }
 

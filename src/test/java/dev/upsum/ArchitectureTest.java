@@ -209,6 +209,7 @@ class ArchitectureTest {
                         "Sink",
                         "Binder",
                         "RecordAction",
+                        "RefusalHandler",
                         "Store",
                         "PositionedStore",
                         "Selection");

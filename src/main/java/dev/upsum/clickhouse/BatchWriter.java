@@ -1,12 +1,9 @@
 package dev.upsum.clickhouse;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.upsum.clickhouse.RowsTable.Row;
 import dev.upsum.flush.Batch;
 import dev.upsum.store.internal.BatchNumbers;
 import dev.upsum.store.internal.Patience;
-import dev.upsum.store.internal.RowId;
 import dev.upsum.store.internal.RowText;
 import dev.upsum.store.internal.StoreLayout.Delta;
 import java.time.Instant;
@@ -15,9 +12,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -27,10 +22,6 @@ import java.util.stream.Stream;
 final class BatchWriter<K, V> {
     private static final int ROWS_AT_A_TIME = 10_000;
     private static final int KEY_CHARS_AT_A_TIME = 1_000_000;
-    private static final Comparator<RowId> TABLE_ORDER = Comparator.comparingLong(
-                    (RowId id) -> Sql.dateTime(id.bucket()))
-            .thenComparing(RowId::text)
-            .thenComparing(RowId::bucket, Comparator.nullsFirst(Comparator.naturalOrder()));
 
     private final Server server;
     private final RowsTable<K, V> table;
@@ -45,32 +36,43 @@ final class BatchWriter<K, V> {
     void write(Batch<K, V> batch) {
         RowText<V> text = table.layout.rowsOf(batch.snapshot());
         List<Delta<V>> deltas = table.layout.deltasOf(batch.snapshot());
-        deltas.sort(Comparator.comparing(Delta::id, TABLE_ORDER));
+        deltas.sort(Comparator.comparing(Delta::id, StoredRows.TABLE_ORDER));
         try (Ledger.Claim claim = ledger.claim()) {
-            BatchNumbers finished;
-            int from = 0;
-            do {
-                List<Delta<V>> step = deltas.subList(from, endOfStep(deltas, from));
+            int mostRows = ROWS_AT_A_TIME;
+            for (int from = 0; ; ) {
+                List<Delta<V>> step = stepOf(deltas.subList(from, Math.min(deltas.size(), from + mostRows)));
                 long deadline = awaitTurn(claim, batch);
-                Map<RowId, Row> stored = read(batch.writer(), step);
+                StoredRows stored;
+                try {
+                    stored = StoredRows.read(server, table, batch.writer(), step);
+                } catch (StoredRows.TooLarge e) {
+                    mostRows = step.size() / 2;
+                    continue;
+                }
                 // After the rows: if a twin has gone on to later batches, they no longer name this one.
-                finished = ledger.finished(batch.writer());
+                BatchNumbers finished = ledger.finished(batch.writer());
                 if (finished.has(batch.number())) {
                     return;
                 }
-                insert(claim, batch.writer(), deadline, merged(batch.number(), step, stored, finished, text));
-                from += step.size();
-            } while (from < deltas.size());
-            claim.finish(batch, finished);
+                List<Row> rows = new ArrayList<>();
+                int taken = merge(batch.number(), step, stored, finished, text, rows);
+                insert(claim, batch.writer(), deadline, rows, stored.foreign());
+                from += taken;
+                if (from == deltas.size()) {
+                    claim.finish(batch, finished);
+                    return;
+                }
+                mostRows = Math.min(ROWS_AT_A_TIME, stored.chars() < StoredRows.MOST_CHARS / 2 ? 2 * taken : taken);
+            }
         }
     }
 
-    private int endOfStep(List<Delta<V>> deltas, int from) {
-        int to = from;
-        for (long chars = 0; to < deltas.size() && to - from < ROWS_AT_A_TIME && chars < KEY_CHARS_AT_A_TIME; to++) {
-            chars += deltas.get(to).id().text().length();
+    private List<Delta<V>> stepOf(List<Delta<V>> next) {
+        int to = 0;
+        for (long chars = 0; to < next.size() && chars < KEY_CHARS_AT_A_TIME; to++) {
+            chars += next.get(to).id().text().length();
         }
-        return to;
+        return next.subList(0, to);
     }
 
     /** Gives way to a delete, and to another unfinished batch of this writer. A twin with the same batch inserts the same rows. */
@@ -91,55 +93,45 @@ final class BatchWriter<K, V> {
         }
     }
 
-    private Map<RowId, Row> read(UUID writer, List<Delta<V>> step) {
-        // Sorted, and so unharmed by keys whose hash codes collide.
-        Map<RowId, Row> stored = new TreeMap<>(TABLE_ORDER);
-        if (step.isEmpty()) {
-            return stored;
-        }
-        List<String> columns = new ArrayList<>(RowsTable.ID);
-        columns.addAll(List.of("upsum_version", "upsum_recent", "upsum_state"));
-        String rest = "FROM %s FINAL WHERE upsum_time IN (%s) AND upsum_key IN (%s) AND upsum_writer = '%s'"
-                .formatted(
-                        table.name,
-                        listOf(step, id -> Long.toString(Sql.dateTime(id.bucket()))),
-                        listOf(step, id -> Sql.text(id.text())),
-                        writer);
-        server.select(columns, rest, found -> {
-            List<Long> recent =
-                    Stream.of(found[4].split(" ", -1)).map(Long::valueOf).toList();
-            Row row = new Row(table.idOf(found), Long.parseLong(found[3]), recent, found[5]);
-            stored.put(row.id(), row);
-        });
-        return stored;
-    }
-
-    private String listOf(List<Delta<V>> step, Function<RowId, String> literal) {
-        return step.stream().map(Delta::id).map(literal).distinct().collect(joining(","));
-    }
-
-    private List<Row> merged(
-            long number, List<Delta<V>> step, Map<RowId, Row> stored, BatchNumbers finished, RowText<V> text) {
-        List<Row> rows = new ArrayList<>();
-        for (Delta<V> delta : step) {
-            Row old = stored.getOrDefault(delta.id(), new Row(delta.id(), 0, List.of(), RowText.ABSENT));
+    /** Adds the rows that lack the batch to the list, until they are large. Returns how many of the step it has dealt with. */
+    private int merge(
+            long number,
+            List<Delta<V>> step,
+            StoredRows stored,
+            BatchNumbers finished,
+            RowText<V> text,
+            List<Row> rows) {
+        int taken = 0;
+        for (long chars = 0; taken < step.size() && chars < StoredRows.MOST_CHARS; taken++) {
+            Row old = stored.get(step.get(taken).id());
             if (!old.recent().contains(number)) {
                 List<Long> recent = Stream.concat(
                                 old.recent().stream().filter(other -> !finished.has(other)), Stream.of(number))
                         .toList();
-                rows.add(new Row(delta.id(), old.version() + 1, recent, text.add(old.state(), delta)));
+                String state = text.add(old.state(), step.get(taken));
+                rows.add(new Row(old.id(), old.version() + 1, recent, state, old.foreign()));
+                chars += state.length();
             }
         }
-        return rows;
+        return taken;
     }
 
-    private void insert(Ledger.Claim claim, UUID writer, long deadline, List<Row> rows) {
+    private void insert(Ledger.Claim claim, UUID writer, long deadline, List<Row> rows, Map<String, String> foreign) {
         if (!rows.isEmpty()) {
             RowBinary data = new RowBinary();
             long now = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
-            rows.forEach(row -> table.write(row, writer, now, deadline, data));
-            claim.guard(
-                    () -> server.insert(table.name, List.copyOf(table.types().keySet()), data));
+            List<String> foreignTypes = List.copyOf(foreign.values());
+            for (Row row : rows) {
+                table.write(row, writer, now, deadline, data);
+                for (int i = 0; i < foreignTypes.size(); i++) {
+                    data.parsed(
+                            foreignTypes.get(i),
+                            row.foreign().isEmpty() ? null : row.foreign().get(i));
+                }
+            }
+            List<String> columns = new ArrayList<>(table.types().keySet());
+            columns.addAll(foreign.keySet());
+            claim.guard(() -> server.insert(table.name, columns, data));
         }
     }
 }

@@ -31,7 +31,7 @@ public final class ClickHouseStore<K, V> implements Store<K, V> {
     ClickHouseStore(Server server, String view, KeyCodec<K> keys, Drainable<K, V> aggregator, boolean create) {
         this.name = server.qualify(view);
         this.layout = new StoreLayout<>(name, keys, aggregator);
-        RowsTable<K, V> table = new RowsTable<>(layout, server.qualify(view + TableOpener.ROWS));
+        RowsTable<K, V> table = new RowsTable<>(layout, server, view + TableOpener.ROWS);
         Ledger ledger = new Ledger(server, server.qualify(view + TableOpener.LEDGER));
         this.opener = new TableOpener(server, view, table, ledger, create);
         this.writer = new BatchWriter<>(server, table, ledger);

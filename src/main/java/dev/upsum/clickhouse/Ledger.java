@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ final class Ledger {
     static final String ENGINE = "ReplacingMergeTree(last) ORDER BY (kind, subject, first)";
     static final String DELETE = "delete";
 
+    private static final long WITHDRAWN = Long.MAX_VALUE;
     private static final List<String> COLUMNS = List.of("kind", "subject", "first", "last", "note", "until");
 
     /**
@@ -72,27 +74,27 @@ final class Ledger {
 
     /** The subjects and notes of a kind, oldest first. */
     List<Map.Entry<String, String>> notes(String kind) {
-        return read("kind = '" + kind + "' ORDER BY last DESC, subject").stream()
+        return read("kind = '" + kind + "' AND last != " + WITHDRAWN + " ORDER BY last DESC, subject").stream()
                 .map(row -> Map.entry(row[1], row[4]))
                 .toList();
     }
 
-    /** Of equal notes the first stays. Different notes on one subject all stay, so that a race between them is noticed. */
-    void addNotes(String kind, Map<String, String> notes) {
+    /** Of notes with the same subject and author, the first stays. */
+    void addNotes(String kind, Map<String, String> notes, long author) {
         RowBinary rows = new RowBinary();
-        long rank = Long.MAX_VALUE - 1_000_000 * System.currentTimeMillis();
+        long rank = WITHDRAWN - 1_000_000 * System.currentTimeMillis();
         for (Map.Entry<String, String> note : notes.entrySet()) {
-            add(
-                    rows,
-                    kind,
-                    note.getKey(),
-                    Integer.toUnsignedLong(note.getValue().hashCode()),
-                    rank--,
-                    note.getValue());
+            add(rows, kind, note.getKey(), author, rank--, note.getValue());
         }
         if (!notes.isEmpty()) {
             server.insert(name, COLUMNS, rows);
         }
+    }
+
+    void withdrawNotes(String kind, Set<String> subjects, long author) {
+        RowBinary rows = new RowBinary();
+        subjects.forEach(subject -> add(rows, kind, subject, author, WITHDRAWN, ""));
+        server.insert(name, COLUMNS, rows);
     }
 
     private static void add(RowBinary rows, String kind, String subject, long first, long last, String note) {

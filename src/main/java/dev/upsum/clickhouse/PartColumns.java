@@ -94,7 +94,7 @@ record PartColumns(
                 "Float64",
                 place,
                 (value, out) -> out.float64(value == null ? 0 : ((Number) value).doubleValue()));
-        ViewColumn rounded = new ViewColumn(name, "sumKahan(" + near.name() + ")");
+        ViewColumn rounded = new ViewColumn(name, "sum(" + near.name() + ")");
         return part.name().equals("sum")
                 ? new PartColumns(
                         part,

@@ -2,6 +2,7 @@ package dev.upsum.clickhouse;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.upsum.ResultPart;
 import dev.upsum.ResultParts;
 import dev.upsum.ResultState;
 import dev.upsum.store.Criteria;
@@ -23,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class Queries<K, V> implements RowSource<K, V> {
     private static final String OLDEST_FIRST =
             " ORDER BY upsum_seconds, upsum_nanos, upsum_key, upsum_written, upsum_writer";
-    private static final String NULL = "\\N";
     private static final int TIMEOUTS_FOR_A_DELETE = 20;
 
     private final Server server;
@@ -44,24 +44,24 @@ final class Queries<K, V> implements RowSource<K, V> {
 
     ResultState<V> get(RowId id) {
         ResultParts<V>.Merger merger = layout.parts().merger();
-        forEachWritersRow(Conditions.of(id), (same, parts) -> merger.add(parts));
+        forEachWritersRow(Conditions.of(id) + OLDEST_FIRST, (same, parts) -> merger.add(parts));
         return merger.join();
     }
 
-    private void forEachWritersRow(String condition, BiConsumer<RowId, List<@Nullable Object>> action) {
+    private void forEachWritersRow(String conditionAndOrder, BiConsumer<RowId, List<@Nullable Object>> action) {
         open.run();
         List<String> columns = new ArrayList<>(RowsTable.ID);
         columns.add("upsum_state");
         server.select(
                 columns,
-                "FROM " + table.name + " FINAL WHERE " + condition + OLDEST_FIRST,
+                "FROM " + table.name + " FINAL WHERE " + conditionAndOrder,
                 row -> action.accept(table.idOf(row), layout.rows().read(row[3])));
     }
 
     @Override
     public void forEachRow(Criteria<K> criteria, BiConsumer<RowId, ResultState<V>> action) {
         Map<RowId, ResultParts<V>.Merger> current = new HashMap<>();
-        forEachWritersRow(Conditions.of(criteria, fields), (id, parts) -> {
+        forEachWritersRow(Conditions.of(criteria, fields) + OLDEST_FIRST, (id, parts) -> {
             if (!current.containsKey(id)) {
                 current.forEach((done, merger) -> action.accept(done, merger.join()));
                 current.clear();
@@ -80,8 +80,11 @@ final class Queries<K, V> implements RowSource<K, V> {
         if (table.parts().stream().allMatch(part -> part.exactMerge() != null)) {
             forEachGroup(condition, columns, action);
         } else {
+            // A sort holds the whole selection in the server's memory.
+            boolean orderMatters =
+                    table.parts().stream().anyMatch(own -> own.part().type() == ResultPart.Type.STATE);
             forEachWritersRow(
-                    condition,
+                    condition + (orderMatters ? OLDEST_FIRST : ""),
                     (id, parts) -> action.accept(
                             id.equals(RowId.OVERFLOW)
                                     ? null
@@ -139,7 +142,7 @@ final class Queries<K, V> implements RowSource<K, V> {
         List<@Nullable Object> values = new ArrayList<>();
         for (PartColumns own : table.parts()) {
             String text = row[from + values.size()];
-            values.add(text.equals(NULL) ? null : RowText.parse(own.part().type(), text));
+            values.add(Sql.isNull(text) ? null : RowText.parse(own.part().type(), text));
         }
         return values;
     }
@@ -154,10 +157,14 @@ final class Queries<K, V> implements RowSource<K, V> {
                     !claim.make(Ledger.DELETE, null).others().stream().allMatch(Ledger.DELETE::equals); ) {
                 patience.pause("a writer has been at work in " + table.name);
             }
-            long keys = count("uniqExact(" + String.join(", ", RowsTable.ID) + ")", condition);
+            long keys = numberOf("uniqExact(" + String.join(", ", RowsTable.ID) + ")", condition);
             if (keys > 0) {
+                // If the request comes late, it spares newer rows. If only its start comes, which old servers run, it
+                // is no statement.
+                String present = "(" + condition + " AND upsum_deadline <= "
+                        + numberOf("toUInt32(max(upsum_deadline))", condition) + ")";
                 claim.guard(() -> {
-                    server.execute("ALTER TABLE " + table.name + " DELETE WHERE " + condition);
+                    server.execute("ALTER TABLE " + table.name + " DELETE WHERE " + present);
                     awaitGone(claim, condition);
                 });
             }
@@ -168,7 +175,7 @@ final class Queries<K, V> implements RowSource<K, V> {
     private void awaitGone(Ledger.Claim claim, String condition) {
         Patience patience = new Patience(server.timeout().multipliedBy(TIMEOUTS_FOR_A_DELETE));
         long renewed = System.nanoTime();
-        while (count("count()", condition) > 0) {
+        while (numberOf("count()", condition) > 0) {
             if (System.nanoTime() - renewed > server.timeout().toNanos() / 4) {
                 renewed = System.nanoTime();
                 Ledger.Seen unused = claim.make(Ledger.DELETE, null);
@@ -178,7 +185,7 @@ final class Queries<K, V> implements RowSource<K, V> {
     }
 
     /** Old servers give no row where none is selected. */
-    private long count(String aggregate, String condition) {
+    private long numberOf(String aggregate, String condition) {
         return server.rows(List.of(aggregate), "FROM " + table.name + " WHERE " + condition).stream()
                 .mapToLong(row -> Long.parseLong(row[0]))
                 .sum();

@@ -3,8 +3,10 @@ package dev.upsum.clickhouse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rows in ClickHouse's binary format. Its parser of text rounds doubles wrongly, and here nothing needs escaping. For one thread. */
@@ -58,6 +60,30 @@ final class RowBinary {
         flag(value == null);
         if (value != null) {
             write.accept(value);
+        }
+    }
+
+    /** A cell of one of the types of {@link PartColumns}, from its text in a result. With no text it is the type's default. */
+    void parsed(String type, @Nullable String text) {
+        String inner = type.contains("(") ? type.substring(type.indexOf('(') + 1, type.length() - 1) : "";
+        if (type.startsWith("Nullable")) {
+            nullable(Sql.isNull(text) ? null : text, present -> parsed(inner, present));
+        } else if (type.startsWith("Array")) {
+            String[] items = text == null || text.equals("[]")
+                    ? new String[0]
+                    : text.substring(1, text.length() - 1).split(",", -1);
+            length(items.length);
+            Stream.of(items).forEach(item -> parsed(inner, item));
+        } else if (type.startsWith("Decimal")) {
+            int scale = Integer.parseInt(inner.substring(inner.indexOf(' ') + 1));
+            decimal(
+                    text == null
+                            ? BigInteger.ZERO
+                            : new BigDecimal(text).setScale(scale).unscaledValue());
+        } else if (type.equals("Float64")) {
+            float64(text == null ? 0 : Double.parseDouble(text.replace("inf", "Infinity")));
+        } else {
+            int64(text == null ? 0 : Long.parseLong(text));
         }
     }
 

@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table that holds each writer's running totals, a row for each key. A flush replaces a row with a later version, so it does not
- * matter how often an insert arrives. Immutable.
+ * The table that holds each writer's running totals, a row for each key. A flush replaces a row with a later version, so an insert
+ * that comes after its own retry changes nothing. Immutable.
  */
 final class RowsTable<K, V> {
     static final String ENGINE =
@@ -30,17 +30,20 @@ final class RowsTable<K, V> {
     /**
      * @param recent the batches in it that the ledger may lack
      * @param state as {@link RowText} writes it; the other columns of parts are copies
+     * @param foreign the cells of {@link StoredRows#foreign}, as text
      */
-    record Row(RowId id, long version, List<Long> recent, String state) {}
+    record Row(RowId id, long version, List<Long> recent, String state, List<String> foreign) {}
 
     final StoreLayout<K, V> layout;
     final String name;
+    final String ownName;
     private final List<Column> fields = new ArrayList<>();
     private final List<PartColumns> parts = new ArrayList<>();
 
-    RowsTable(StoreLayout<K, V> layout, String qualifiedName) {
+    RowsTable(StoreLayout<K, V> layout, Server server, String ownName) {
         this.layout = layout;
-        this.name = qualifiedName;
+        this.name = server.qualify(ownName);
+        this.ownName = ownName;
         layout.keys().fields().forEach(field -> fields.add(FieldColumns.of(field, fields.size())));
         layout.parts().list().forEach(part -> parts.add(PartColumns.of(part, parts.size())));
     }
@@ -84,8 +87,9 @@ final class RowsTable<K, V> {
                 .int64(writtenMicros)
                 .whole(deadline, Integer.BYTES)
                 .string(row.state)
-                .flag(IntStream.range(0, parts.size())
-                        .allMatch(i -> parts.get(i).holds(values.get(i))));
+                .flag(row.foreign.isEmpty()
+                        && IntStream.range(0, parts.size())
+                                .allMatch(i -> parts.get(i).holds(values.get(i))));
         fields.forEach(column -> column.write().accept(key.get(column.source()), out));
         parts.forEach(part ->
                 part.columns().forEach(column -> column.write().accept(values.get(column.source()), out)));

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.upsum.store.StorageException;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -123,25 +125,23 @@ final class Server {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The answer hears of every failure.
     private void send(String sql, byte[] data, Predicate<String> takesLine) {
-        try (Answer answer = new Answer(timeout)) {
+        try (Answer answer = new Answer(timeout);
+                BufferedReader lines = new BufferedReader(new InputStreamReader(answer, UTF_8))) {
             client.sendAsync(request(sql.getBytes(UTF_8), data), answer::subscriberFor)
                     .whenComplete((response, failure) -> {
                         if (failure != null) {
                             answer.onError(failure);
                         }
                     });
-            String line = answer.nextLine();
+            String line = lines.readLine();
             while (line != null && answer.status() == 200 && takesLine.test(line)) {
-                line = answer.nextLine();
+                line = lines.readLine();
             }
             if (line != null || answer.status() != 200) {
-                throw failure("status " + answer.status() + ", and then " + errorFrom(line, answer), null);
+                throw failure("status " + answer.status() + ", and then " + errorFrom(line, lines), null);
             }
         } catch (IOException e) {
             throw failure(String.valueOf(e.getMessage()), e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw failure("the thread was interrupted", e);
         }
     }
 
@@ -160,10 +160,10 @@ final class Server {
         return request.build();
     }
 
-    private static String errorFrom(@Nullable String first, Answer answer) throws InterruptedException {
+    private static String errorFrom(@Nullable String first, BufferedReader lines) {
         StringBuilder error = new StringBuilder();
         try {
-            for (String line = first; line != null && error.length() < MESSAGE_CHARS; line = answer.nextLine()) {
+            for (String line = first; line != null && error.length() < MESSAGE_CHARS; line = lines.readLine()) {
                 error.append(line).append(' ');
             }
         } catch (IOException e) {

@@ -31,6 +31,11 @@ final class Sql {
         return name;
     }
 
+    /** For a number in a result. Old servers write NULL in small capitals. */
+    static boolean isNull(@Nullable String number) {
+        return "\\N".equals(number) || "ᴺᵁᴸᴸ".equals(number);
+    }
+
     static boolean isPlain(String name) {
         return name.codePoints()
                 .noneMatch(point -> Character.isISOControl(point) || Character.getType(point) == Character.SURROGATE);

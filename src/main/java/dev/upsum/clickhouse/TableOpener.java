@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
 /** Checks the tables and the view against an aggregator, and makes what is missing if it may. */
@@ -63,15 +64,13 @@ record TableOpener(Server server, String view, RowsTable<?, ?> table, Ledger led
         Map<String, String> newSettings = unrecordedSettings();
         if (!newSettings.isEmpty()) {
             requireCreate("its " + String.join(", ", newSettings.keySet()));
-            ledger.addNotes("setting", newSettings);
-            Map<String, String> unused = unrecordedSettings();
+            recordSettings(newSettings);
         }
-        Map<String, String> stored = found.get(view + ROWS);
-        if (stored != null) {
-            addColumns(stored);
-        } else {
+        if (!found.containsKey(view + ROWS)) {
             createTable(view + ROWS, "(" + definitions(table.types(), "") + ", " + GUARD + ")", RowsTable.ENGINE);
         }
+        // Asked again, as another instance may have made the table with other measures.
+        addColumns(columnsByTable().getOrDefault(view + ROWS, Map.of()));
         if (create) {
             updateView();
         }
@@ -98,6 +97,18 @@ record TableOpener(Server server, String view, RowsTable<?, ?> table, Ledger led
     private IllegalArgumentException notOurs(String name) {
         return new IllegalArgumentException(
                 server.qualify(name) + " was not made by Upsum; give the store another name");
+    }
+
+    /** Of two instances that record different settings at once, at least one sees the other's, and takes its own back. */
+    private void recordSettings(Map<String, String> settings) {
+        long author = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
+        ledger.addNotes("setting", settings, author);
+        try {
+            Map<String, String> unused = unrecordedSettings();
+        } catch (IllegalArgumentException lost) {
+            ledger.withdrawNotes("setting", settings.keySet(), author);
+            throw lost;
+        }
     }
 
     /** It refuses those that are recorded otherwise. */
@@ -161,7 +172,7 @@ record TableOpener(Server server, String view, RowsTable<?, ?> table, Ledger led
         Map<String, String> unrecorded = new LinkedHashMap<>();
         table.shown().forEach(column -> unrecorded.put(column.expression(), column.text()));
         ledger.notes("column").forEach(stored -> unrecorded.remove(stored.getKey()));
-        ledger.addNotes("column", unrecorded);
+        ledger.addNotes("column", unrecorded, 0);
         for (int tries = 0; tries < TRIES; tries++) {
             Map<String, ViewColumn> wanted = ViewColumn.byFreeName(ledger.notes("column").stream()
                     .map(stored -> ViewColumn.parse(stored.getValue()))
@@ -169,7 +180,8 @@ record TableOpener(Server server, String view, RowsTable<?, ?> table, Ledger led
             if (columnsByTable().getOrDefault(view, Map.of()).keySet().equals(wanted.keySet())) {
                 return;
             }
-            server.execute("DROP TABLE IF EXISTS " + server.qualify(view));
+            // With the database in it, a request that is cut short would name another table.
+            server.execute("DROP TABLE IF EXISTS " + Sql.name(view));
             server.execute("CREATE VIEW IF NOT EXISTS " + server.qualify(view) + " AS " + table.viewQuery(wanted));
         }
         throw new StorageException("the view " + server.qualify(view) + " keeps changing; try again", null);

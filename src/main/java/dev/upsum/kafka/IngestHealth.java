@@ -60,7 +60,8 @@ public final class IngestHealth {
         return offsetsSkipped;
     }
 
-    /** How often the store or the broker has failed a call. Losing a commit to another consumer is no failure. */
+    /** How often a failure has made it read records again, or stop. Losing a commit to another consumer is none, and nor is an outage of
+     * the broker that the client waits out. */
     public long failures() {
         return failures;
     }

@@ -10,10 +10,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -21,6 +22,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +42,7 @@ final class IngestLoop<K, V> {
             long keyLimit,
             @Nullable StartAt start,
             boolean skipsDeleted,
-            @Nullable BiConsumer<ConsumerRecord<byte[], byte[]>, Exception> handler) {}
+            @Nullable RefusalHandler handler) {}
 
     final IngestHealth.Counters counters = new IngestHealth.Counters();
 
@@ -51,11 +53,16 @@ final class IngestLoop<K, V> {
     private final Offerer offerer;
     private final Offsets offsets;
 
+    private final Schedule schedule;
+
+    /** As the callbacks tell it. The client's own set shrinks some time after a revocation, on another thread. */
+    private final Set<TopicPartition> assigned = new HashSet<>();
+
+    /** Where each skip has ended, so that one whose commit is tried again counts once. */
+    private final Map<TopicPartition, Long> skippedTo = new HashMap<>();
+
     private volatile boolean stopping;
     private long uncommittedRecords;
-
-    /** When to commit, or while the offsets are not known, when to ask for them. */
-    private long due = System.nanoTime();
 
     IngestLoop(
             Consumer<byte[], byte[]> consumer,
@@ -69,6 +76,7 @@ final class IngestLoop<K, V> {
         this.options = options;
         this.offerer = new Offerer(events, action, this::refuse);
         this.offsets = new Offsets(consumer);
+        this.schedule = new Schedule(options.periodNanos);
     }
 
     /** From any thread. */
@@ -94,7 +102,7 @@ final class IngestLoop<K, V> {
     }
 
     private void step() {
-        if (!offsets.areKnown() && isDue() && !consumer.assignment().isEmpty()) {
+        if (!offsets.areKnown() && schedule.isDue() && !assigned.isEmpty()) {
             resume();
         }
         ConsumerRecords<byte[], byte[]> polled;
@@ -108,6 +116,9 @@ final class IngestLoop<K, V> {
             return;
         }
         for (TopicPartition partition : polled.partitions()) {
+            if (!assigned.contains(partition)) {
+                continue;
+            }
             boolean offered = offerer.offer(polled.records(partition), (records, next) -> {
                 uncommittedRecords += records;
                 offsets.advance(partition, next);
@@ -117,23 +128,23 @@ final class IngestLoop<K, V> {
                 return;
             }
         }
-        if (isDue() || (!polled.isEmpty() && events.keys() >= options.keyLimit)) {
+        if (schedule.isDue() || (!polled.isEmpty() && events.keys() >= options.keyLimit)) {
             commitPastGaps();
         }
     }
 
-    private boolean isDue() {
-        return System.nanoTime() - due >= 0;
-    }
-
     private void resume() {
         offsets.resumeFrom(
-                new FirstPositions<>(consumer, store, events.nothing(), options.start).readFor(consumer.assignment()));
-        due = System.nanoTime() + options.periodNanos;
+                assigned, new FirstPositions<>(consumer, store, events.nothing(), options.start).readFor(assigned));
+        schedule.startPeriod();
     }
 
     private void commitPastGaps() {
         offsets.passGaps();
+        if (offsets.areKnown() && !offsets.haveMoved()) {
+            // With nothing to commit, nothing else would tell of a reset, or of a zombie's progress.
+            offsets.requireStored(store.positions());
+        }
         commit();
     }
 
@@ -144,11 +155,12 @@ final class IngestLoop<K, V> {
         if (offsets.commit(store, events.takeAll())) {
             counters.stored.addAndGet(uncommittedRecords);
             counters.lastCommit = Instant.now();
+            schedule.noteProgress();
         }
         uncommittedRecords = 0;
         offerer.afterCommit();
         // From the end, or a store that is slower than the period would get a commit for each poll.
-        due = System.nanoTime() + options.periodNanos;
+        schedule.startPeriod();
     }
 
     private void orRewind(Runnable work) {
@@ -160,18 +172,25 @@ final class IngestLoop<K, V> {
         } catch (StorageException | RetriableException e) {
             LOG.log(WARNING, () -> "What is not stored of " + options.topics + " will be read again, after " + e);
             counters.noteFailure(e);
+            if (offsets.areKnown()) {
+                schedule.noteFailure();
+            }
             rewind(RETRY_NANOS);
+        } catch (Throwable fatal) {
+            // The client may make another callback before it passes this on, and the events may be gone.
+            offsets.forget();
+            throw fatal;
         }
     }
 
     /** No records come until it resumes, while polls keep the consumer in its group. */
     private void rewind(long afterNanos) {
         offsets.forget();
-        consumer.pause(consumer.assignment());
+        consumer.pause(assigned);
         events.dropAll();
         offerer.afterDrop();
         uncommittedRecords = 0;
-        due = System.nanoTime() + afterNanos;
+        schedule.dueIn(afterNanos);
     }
 
     private void refuse(ConsumerRecord<byte[], byte[]> record, Exception reason) {
@@ -187,7 +206,9 @@ final class IngestLoop<K, V> {
             options.handler.accept(record, reason);
         } catch (RetriableException e) {
             throw e;
-        } catch (RuntimeException e) {
+        } catch (InterruptedException e) {
+            throw new InterruptException(e);
+        } catch (Exception e) {
             commit();
             throw new IngestException(
                     "the handler threw " + e + " for " + which + ", which was refused with " + reason
@@ -205,7 +226,7 @@ final class IngestLoop<K, V> {
         Map<TopicPartition, Long> lost = new HashMap<>(failure.offsetOutOfRangePartitions());
         boolean isTruncated = failure instanceof LogTruncationException;
         lost.entrySet().removeIf(each -> !isTruncated && each.getValue() != offsets.storedAt(each.getKey()));
-        lost.keySet().retainAll(consumer.assignment());
+        lost.keySet().retainAll(assigned);
         consumer.beginningOffsets(lost.keySet(), StartAt.PATIENCE).forEach((partition, first) -> {
             long position = offsets.storedAt(partition);
             String gone = "the broker has deleted offsets " + position + " to " + (first - 1) + " of " + partition
@@ -219,10 +240,12 @@ final class IngestLoop<K, V> {
             } else if (!options.skipsDeleted) {
                 throw new IngestException(gone + "; to go on without them, start with skipDeletedOffsets()", failure);
             }
+            // Before the commit, whose answer may be lost.
+            LOG.log(WARNING, () -> "Going on, though " + gone);
+            counters.skipped.addAndGet(first - Math.max(position, skippedTo.getOrDefault(partition, 0L)));
+            skippedTo.put(partition, first);
             offsets.seek(partition, first);
             commit();
-            LOG.log(WARNING, () -> "Going on, though " + gone);
-            counters.skipped.addAndGet(first - position);
         });
     }
 
@@ -230,6 +253,7 @@ final class IngestLoop<K, V> {
     private final class Rebalances implements ConsumerRebalanceListener {
         @Override
         public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+            assigned.removeAll(partitions);
             if (!partitions.isEmpty()) {
                 orRewind(IngestLoop.this::commit);
                 rewind(0);
@@ -238,13 +262,18 @@ final class IngestLoop<K, V> {
 
         @Override
         public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-            onPartitionsRevoked(partitions);
+            if (!partitions.isEmpty()) {
+                orRewind(IngestLoop.this::commit);
+                assigned.addAll(partitions);
+                rewind(0);
+            }
             // Even a paused partition must have a position.
             partitions.forEach(partition -> consumer.seek(partition, 0));
         }
 
         @Override
         public void onPartitionsLost(Collection<TopicPartition> partitions) {
+            assigned.removeAll(partitions);
             rewind(0);
         }
     }

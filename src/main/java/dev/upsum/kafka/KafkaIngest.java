@@ -52,7 +52,7 @@ public final class KafkaIngest implements AutoCloseable {
     private void run() {
         try {
             loop.run();
-        } catch (RuntimeException | Error e) {
+        } catch (Throwable e) {
             failure = e;
             loop.counters.noteFailure(e);
             IngestLoop.LOG.log(ERROR, thread.getName() + " has stopped", e);

@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -35,7 +34,7 @@ public final class KafkaIngestBuilder<K, V> {
     private long keyLimit = 1_000_000;
     private @Nullable StartAt start;
     private boolean skipsDeleted;
-    private @Nullable BiConsumer<ConsumerRecord<byte[], byte[]>, Exception> handler;
+    private @Nullable RefusalHandler handler;
 
     KafkaIngestBuilder(Map<String, Object> settings, AnyAggregator<K, V> aggregator, PositionedStore<K, V> store) {
         this.settings = settings;
@@ -101,7 +100,7 @@ public final class KafkaIngestBuilder<K, V> {
      * ingest's thread before the record's offset is committed, so it may see a record more than once. If it throws, or is not set, the
      * ingest stops at that record.
      */
-    public KafkaIngestBuilder<K, V> onRefused(BiConsumer<ConsumerRecord<byte[], byte[]>, Exception> handler) {
+    public KafkaIngestBuilder<K, V> onRefused(RefusalHandler handler) {
         this.handler = requireNonNull(handler, "handler");
         return this;
     }

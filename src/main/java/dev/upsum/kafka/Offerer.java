@@ -76,9 +76,12 @@ final class Offerer {
                 action.accept(records.get(place));
             } catch (InterruptedException e) {
                 throw new InterruptException(e);
-            } catch (RetriableException e) {
+            } catch (RetriableException | InterruptException e) {
                 throw e;
             } catch (Exception e) {
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new InterruptException("interrupted in the action, which threw " + e);
+                }
                 return new Failure(place, e);
             }
         }

@@ -4,9 +4,12 @@ import static java.lang.System.Logger.Level.DEBUG;
 
 import dev.upsum.Snapshot;
 import dev.upsum.store.PositionedStore;
+import dev.upsum.store.StalePositionException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -32,10 +35,10 @@ final class Offsets {
         next.clear();
     }
 
-    void resumeFrom(Map<String, Long> positions) {
+    void resumeFrom(Set<TopicPartition> assigned, Map<String, Long> positions) {
         stored.clear();
         stored.putAll(positions);
-        consumer.assignment().forEach(partition -> seek(partition, storedAt(partition)));
+        assigned.forEach(partition -> seek(partition, storedAt(partition)));
         consumer.resume(next.keySet());
         mirror();
     }
@@ -59,6 +62,19 @@ final class Offsets {
             next.replaceAll((partition, offset) -> consumer.position(partition, BRIEFLY));
         } catch (TimeoutException noLeader) {
             // The offset after the last record is as right.
+        }
+    }
+
+    boolean haveMoved() {
+        return next.entrySet().stream().anyMatch(at -> at.getValue() != storedAt(at.getKey()));
+    }
+
+    void requireStored(Map<String, Long> positions) {
+        for (TopicPartition partition : next.keySet()) {
+            String name = partition.toString();
+            if (!Objects.equals(positions.get(name), stored.get(name))) {
+                throw new StalePositionException(name, stored.get(name), positions.get(name));
+            }
         }
     }
 

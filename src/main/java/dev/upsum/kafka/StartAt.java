@@ -29,7 +29,7 @@ public final class StartAt {
         return new StartAt((consumer, partitions) -> consumer.beginningOffsets(partitions, PATIENCE));
     }
 
-    /** After the records that are there when the group is first given the topic. */
+    /** After the records that are there when the topic's first positions are stored, which waits for the store to be up. */
     public static StartAt latest() {
         return new StartAt((consumer, partitions) -> consumer.endOffsets(partitions, PATIENCE));
     }

@@ -65,7 +65,7 @@ final class Ingests implements AutoCloseable {
     }
 
     @SuppressWarnings("unchecked")
-    private PositionedStore<String, Summary> intercepted() {
+    PositionedStore<String, Summary> intercepted() {
         return (PositionedStore<String, Summary>) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {PositionedStore.class}, (proxy, method, given) -> {
                     if (!method.getName().equals("commit")) {

@@ -4,6 +4,7 @@ import static dev.upsum.kafka.Ingests.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.upsum.Aggregator;
+import dev.upsum.postgres.PostgresStore;
 import dev.upsum.store.StorageException;
 import java.time.Duration;
 import java.util.List;
@@ -195,6 +196,19 @@ class KafkaIngestTest {
 
         assertThat(ingests.rows()).containsExactly("a 3 321");
         assertThat(zombie.health().recordsStored()).isEqualTo(2);
+    }
+
+    @Test
+    void aResetIsNoticedOnAQuietTopic() throws Exception {
+        Topic topic = new Topic(1);
+        topic.send(0, "a", 1, 20);
+        KafkaIngest ingest = ingests.start(topic, options -> options);
+        ingests.awaitEndOf(topic);
+
+        ((PostgresStore<String>) ingests.store).reset();
+
+        until(() -> ingest.health().recordsStored() == 4);
+        assertThat(ingests.rows()).containsExactly("a 2 21");
     }
 
     @Test

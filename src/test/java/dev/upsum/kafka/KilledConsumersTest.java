@@ -8,6 +8,7 @@ import dev.upsum.ChildJvm;
 import dev.upsum.fixtures.ThrowawayPostgres;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Consumers in processes of their own join, are frozen and are killed while a producer commits and aborts. {@code -Dkafka.rounds} makes it longer. */
 @Timeout(240)
@@ -34,6 +37,10 @@ class KilledConsumersTest {
     private final List<Process> members = new ArrayList<>();
     private final Model model = new Model();
     private final Random random = new Random(1);
+
+    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+    private Path logs;
+
     private Topic topic;
     private Producer<String, String> producer;
 
@@ -113,7 +120,12 @@ class KilledConsumersTest {
         Topic.BROKER.start();
         topic.awaitLeader(topic.partitions - 1);
         topic.sendRandom(100, random, model);
-        ingests.awaitEndOf(topic);
+        until(() -> {
+            assertThat(members.get(members.size() - 1).isAlive())
+                    .as("see %s", logs)
+                    .isTrue();
+            return ingests.store.positions().equals(topic.ends());
+        });
 
         assertThat(ingests.rows()).isEqualTo(model.rows());
     }
@@ -125,7 +137,8 @@ class KilledConsumersTest {
         List<String> command =
                 ChildJvm.command(List.of("-Xmx128m", "-XX:TieredStopAtLevel=1"), Member.class, broker, topic.name, url);
         members.add(new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .redirectError(ProcessBuilder.Redirect.appendTo(
+                        logs.resolve("members.log").toFile()))
                 .start());
         return members.get(members.size() - 1);
     }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.upsum.Aggregator;
 import dev.upsum.Summary;
 import dev.upsum.WhenFull;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,6 +20,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.LongDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -128,7 +130,7 @@ class RefusedRecordsTest {
         KafkaIngest ingest = start(
                 topic,
                 options -> options.onRefused((record, reason) -> {
-                    throw new IllegalStateException("no room for dead letters");
+                    throw new IOException("no room for dead letters");
                 }),
                 TWO_OFFERS);
 
@@ -167,6 +169,35 @@ class RefusedRecordsTest {
         ingests.awaitEndOf(topic);
         assertThat(ingests.rows()).containsExactly("a 2 21", "all 2 2");
         assertThat(ingest.health().failures()).isOne();
+    }
+
+    @Test
+    void failuresThatComeMoreOftenThanCommitsDoNotStopAllProgress() throws Exception {
+        Topic topic = new Topic(1);
+        topic.send(0, "a", Collections.nCopies(100, 1).toArray());
+        AtomicInteger calls = new AtomicInteger();
+        start(topic, options -> options.every(Duration.ofHours(1)), (record, to) -> {
+            Ingests.SUM.offer(record, to);
+            if (calls.incrementAndGet() % 75 == 0) {
+                throw new TimeoutException("the registry is away");
+            }
+        });
+
+        until(() -> ingests.rows().equals(List.of("a 50 50")) || calls.get() > 300);
+
+        assertThat(calls).hasValueLessThanOrEqualTo(300);
+    }
+
+    @Test
+    void kafkasOwnInterruptIsNoRefusal() throws Exception {
+        Topic topic = new Topic(1);
+        topic.send(0, "a", 1);
+        KafkaIngest ingest = start(topic, options -> options.onRefused((record, reason) -> {}), (record, to) -> {
+            throw new InterruptException("in a send");
+        });
+
+        assertThatThrownBy(ingest::awaitStop).hasCauseInstanceOf(InterruptException.class);
+        assertThat(ingest.health().recordsRefused()).isZero();
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.upsum.Journal;
 import dev.upsum.KeyCodec;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.flush.Batch;
+import dev.upsum.store.StorageException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -52,6 +53,11 @@ class StartingTest {
                 .hasMessageContainingAll("offsets 1 to 2 of " + topic.name + "-0", "skipDeletedOffsets()");
         assertThat(ingests.rows()).isEmpty();
 
+        ingests.commit = real -> {
+            ingests.commit = Runnable::run;
+            real.run();
+            throw new StorageException("the answer to the skip is lost", null);
+        };
         KafkaIngest skipping = ingests.start(topic, KafkaIngestBuilder::skipDeletedOffsets);
         ingests.awaitEndOf(topic);
         assertThat(ingests.rows()).containsExactly("a 1 4000");

@@ -17,12 +17,15 @@ import dev.upsum.CustomAggregator;
 import dev.upsum.CustomTimeSeries;
 import dev.upsum.Drainable;
 import dev.upsum.KeyCodec;
+import dev.upsum.Measure;
 import dev.upsum.MeasureSet;
+import dev.upsum.Snapshot;
 import dev.upsum.TimeBuckets;
 import dev.upsum.Totals;
 import dev.upsum.flush.Batch;
 import dev.upsum.store.Usage.Account;
 import dev.upsum.store.Usage.Plan;
+import java.math.BigDecimal;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
@@ -119,6 +122,23 @@ interface SelectionConformance {
         assertThat(found.keySet()).isEqualTo(expected.keySet());
         expected.forEach((key, own) -> measures.assertHolds(
                 found.get(key), own.stream().map(Event::call).toList()));
+    }
+
+    @Test
+    default void measuresWithNoEventsAreEmptyInGroups() {
+        CustomAggregator<Account, Long, Totals> usage = Aggregator.builder()
+                .buildCustom(Aggregates.allOf(
+                        Measure.<Long>maxLong("peak", n -> n).where(n -> n > 1),
+                        Measure.<Long>sumDecimal("cost", 3, BigDecimal::valueOf).where(n -> n > 1),
+                        Measure.<Long>summary("millis", Aggregator.builder(), n -> n)
+                                .where(n -> n > 1)));
+        Store<Account, Totals> store = backend().open("usage", KEYS, usage);
+        usage.offer(Account.of("without"), 1L);
+        usage.offer(Account.of("with"), 2L);
+        Snapshot<Account, Totals> offered = usage.drain();
+        store.write(Batch.of(offered));
+
+        assertThat(store.select().groupBy(Tenant.class)).isEqualTo(offered.rollUp(key -> new Tenant(key.tenant())));
     }
 
     @Test

@@ -12,7 +12,7 @@ public interface RowSource<K, V> {
     void forEachRow(Criteria<K> criteria, BiConsumer<RowId, ResultState<V>> action);
 
     /**
-     * Gives the parts of the selected rows, oldest bucket first, with their values in these columns of the key, or null for the overflow.
+     * Gives the parts of the selected rows, oldest bucket first if that matters, with their values in these columns of the key, or null for the overflow.
      * The server may have merged rows that agree in those.
      */
     void forEachShare(

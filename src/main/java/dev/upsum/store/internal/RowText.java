@@ -13,6 +13,7 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -28,10 +29,12 @@ public final class RowText<V> {
 
     private final ResultParts<V> parts;
     private final List<String> names;
+    private final Set<String> known;
 
     RowText(ResultParts<V> parts) {
         this.parts = parts;
         this.names = parts.list().stream().map(RowText::nameOf).toList();
+        this.known = Set.copyOf(names);
     }
 
     public static String nameOf(ResultPart part) {
@@ -50,6 +53,11 @@ public final class RowText<V> {
             values.add(valueOf(i, stored.get(names.get(i))));
         }
         return values;
+    }
+
+    /** Whether the row has no parts beyond these. */
+    public boolean knowsAllOf(String row) {
+        return known.containsAll(entriesOf(row).keySet());
     }
 
     /** The row with these later events. Parts that it has beyond these stay as they are. */
