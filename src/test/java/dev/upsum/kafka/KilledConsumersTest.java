@@ -116,6 +116,8 @@ class KilledConsumersTest {
                 older = newer;
             }
         }
+        // Killed before it has written them, the broker can leave the transaction open for every consumer.
+        topic.awaitMarkers();
         Topic.BROKER.crash();
         Topic.BROKER.start();
         topic.awaitLeader(topic.partitions - 1);

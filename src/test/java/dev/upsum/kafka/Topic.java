@@ -12,6 +12,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -111,10 +113,19 @@ final class Topic {
 
     /** By the names of their positions. */
     Map<String, Long> ends() throws Exception {
+        return ends(IsolationLevel.READ_UNCOMMITTED);
+    }
+
+    /** The broker writes a transaction's markers after it has answered the producer. */
+    void awaitMarkers() throws InterruptedException {
+        Ingests.until(() -> ends(IsolationLevel.READ_COMMITTED).equals(ends()));
+    }
+
+    private Map<String, Long> ends(IsolationLevel level) throws Exception {
         Map<TopicPartition, OffsetSpec> wanted = new HashMap<>();
         IntStream.range(0, partitions).forEach(i -> wanted.put(new TopicPartition(name, i), OffsetSpec.latest()));
         Map<String, Long> ends = new HashMap<>();
-        ADMIN.listOffsets(wanted)
+        ADMIN.listOffsets(wanted, new ListOffsetsOptions(level))
                 .all()
                 .get()
                 .forEach((partition, end) -> ends.put(name + "-" + partition.partition(), end.offset()));
