@@ -31,6 +31,7 @@
     <kafka.version>4.4.0</kafka.version>
     <micrometer.version>1.18.0</micrometer.version>
     <exec.mainClass>dev.upsum.examples.LatencyService</exec.mainClass>
+    <test.jvmOptions>-Xmx3g -Djol.magicFieldOffset=true -Djol.skipDynamicAttach=true -Djol.skipHotspotSAAttach=true</test.jvmOptions>
   </properties>
 
   <dependencies>
@@ -263,13 +264,26 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>-Xmx3g -Djol.magicFieldOffset=true -Djol.skipDynamicAttach=true -Djol.skipHotspotSAAttach=true</argLine>
+          <argLine>${test.jvmOptions}</argLine>
         </configuration>
         <executions>
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>lincheck</excludedGroups>
+              <excludedGroups>lincheck,optimized</excludedGroups>
+              <!-- The optimizing compiler would take half of the time, for code that runs once. -->
+              <argLine>${test.jvmOptions} -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
+              <forkCount>2</forkCount>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- Races need every core and the optimizing compiler's reorderings, and allocation depends on that compiler. -->
+            <id>optimized</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>optimized</groups>
             </configuration>
           </execution>
           <execution>

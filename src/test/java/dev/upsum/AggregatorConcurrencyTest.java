@@ -17,12 +17,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Races between offers and everything that moves a row. Each ends in an exact account of the events. */
+@Tag("optimized")
 class AggregatorConcurrencyTest {
     @Test
     void eachEventLandsInExactlyOneDrainWhileTheTableGrows() {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,6 +81,7 @@ class DrainBeforeTest {
         "RESTLESS, false, 20",
         "RESTLESS, true, 20"
     })
+    @Tag("optimized")
     void underRacesEachEventIsInOneDrainAndAllThatFollowABucketAreCorrections(Way way, boolean retains, int maxKeys) {
         AggregatorBuilder builder = way.on(Aggregator.builder()).maxKeys(maxKeys, WhenFull.FOLD);
         TimeSeriesAggregator<Integer> series = (retains ? builder.retainDrained() : builder).buildTimeSeries(SECONDS);

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -135,6 +136,7 @@ class ExactQuantilesTest {
     }
 
     @Test
+    @Tag("optimized")
     void aQueryCopiesLittleOfItsRange() {
         TimeSeriesAggregator<String> series = filled(200, 7_000);
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();

@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +81,7 @@ class ExpiryUnderLeaseTest {
 
     @ParameterizedTest
     @CsvSource({"REJECT, 12", "FOLD, 12", "REJECT, 100000"})
+    @Tag("optimized")
     void lateEventsThatRaceWithExpiryAreEachDeliveredUnderTheirKeys(WhenFull whenFull, int maxKeys) {
         TimeSeriesAggregator<Integer> series =
                 series(Way.SHARED.on(Aggregator.builder()).maxKeys(maxKeys, whenFull));

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -251,6 +252,7 @@ class FanoutTest {
     }
 
     @Test
+    @Tag("optimized")
     void anEventOnKnownKeysAllocatesNothing() {
         TimeSeriesAggregator<String> series =
                 Aggregator.builder().distinct(Distinct.longIds()).buildTimeSeries(TimeBuckets.of(Duration.ofDays(1)));

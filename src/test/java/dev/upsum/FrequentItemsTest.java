@@ -17,6 +17,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,6 +113,7 @@ class FrequentItemsTest {
 
     @ParameterizedTest
     @EnumSource(names = {"DIRECT", "SHARED"})
+    @Tag("optimized")
     void theBoundsHoldWhileAKeyIsStripedReadAndDrained(Way way) {
         List<Hit> hits = randomHits(new Random(4096), 60_000);
         CustomAggregator<String, Hit, List<Frequent<String>>> site =
@@ -174,6 +176,7 @@ class FrequentItemsTest {
     }
 
     @Test
+    @Tag("optimized")
     void aFullStateAllocatesNothingForNewItems() {
         CustomAggregator<String, String, List<Frequent<String>>> site =
                 Aggregator.builder().buildCustom(Aggregates.mostFrequent(50));

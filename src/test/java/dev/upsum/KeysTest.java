@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -121,6 +122,7 @@ class KeysTest {
     }
 
     @Test
+    @Tag("optimized")
     void aSnapshotInTableOrderMergesIntoAnEmptyAggregatorWithLinearWork() {
         int keys = 500_000;
         LongAggregator source = Aggregator.builder().buildForLongKeys();

@@ -14,11 +14,13 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When lanes and sub-rows come and go under the usual tuning, and that no event is stranded in them. */
+@Tag("optimized")
 class LanesConcurrencyTest {
     private final LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
     private long offered;

@@ -6,9 +6,11 @@ import java.util.Arrays;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Batches and merges read ahead in a large table, with no lock. */
+@Tag("optimized")
 class LargeBatchesConcurrencyTest {
     private static final int KEYS = 120_000;
     private static final LongAdder HASH_CODES = new LongAdder();

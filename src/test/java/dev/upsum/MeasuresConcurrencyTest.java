@@ -14,12 +14,14 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each event is a number, from which every measure follows, so a row whose measures disagree shows at once. */
+@Tag("optimized")
 class MeasuresConcurrencyTest {
     private static final int WRITERS = 4;
     private static final int EVENTS = 30_000;

@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -302,6 +303,7 @@ class MeasuresTest {
     }
 
     @Test
+    @Tag("optimized")
     void mergingSmallRowsIntoALargeOneDoesNotCopyItForEach() {
         Measure<Long, Long> ids = Measure.distinctLong("ids", 17, value -> value);
         CustomAggregator<Long, Long, Totals> many = Aggregator.builder().buildCustom(Aggregates.allOf(ids));

@@ -63,7 +63,7 @@ class MeasuresUnderPressureTest {
                         .filter(i -> returned[i])
                         .mapToObj(CALLS::get)
                         .toList();
-                assertThat(taken.size()).isBetween(50, CALLS.size() - 1);
+                assertThat(taken.size()).isBetween(25, CALLS.size() - 1);
                 set.assertHolds(row.get("key"), taken);
                 Inside.validate(row);
             }

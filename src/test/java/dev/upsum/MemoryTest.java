@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +27,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @EnumSource(mode = Mode.MATCH_NONE, names = ".*EXACT")
+    @Tag("optimized")
     void offersToKnownKeysAllocateNothing(StatisticSet statistics) {
         for (KeyKind kind : KeyKind.values()) {
             Recorder<Object> recorder =
@@ -39,6 +41,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @EnumSource(mode = Mode.MATCH_NONE, names = ".*EXACT")
+    @Tag("optimized")
     void offersToKnownBucketsAllocateNothing(StatisticSet statistics) {
         TimeSeriesAggregator<Object> series = statistics
                 .builder()
@@ -67,6 +70,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @CsvSource({"1000, USUAL", "300000, USUAL", "1000, DIRECT"})
+    @Tag("optimized")
     void millionsOfOffersBetweenDrainsAllocateNothing(int keys, Way way) {
         LongAggregator aggregator = way.on(Aggregator.builder()).buildForLongKeys();
         Runnable offers = () -> {
@@ -84,6 +88,7 @@ class MemoryTest {
     }
 
     @Test
+    @Tag("optimized")
     void anAllocationInEveryFortiethRunIsNoticed() {
         List<Object> kept = new ArrayList<>(1_000);
         int[] runs = {0};
@@ -132,6 +137,7 @@ class MemoryTest {
     }
 
     @Test
+    @Tag("optimized")
     void textIdsAndTheSystemClockAllocateNothing() {
         Aggregator<String> aggregator =
                 Aggregator.builder().last().distinct(Distinct.textIds()).build();
@@ -144,6 +150,7 @@ class MemoryTest {
     }
 
     @Test
+    @Tag("optimized")
     void batchesOfKnownKeysAllocateNothingPerEvent() {
         LongAggregator longs = Aggregator.builder().buildForLongKeys();
         Aggregator<String> strings = Aggregator.builder().build();
@@ -160,6 +167,7 @@ class MemoryTest {
     }
 
     @Test
+    @Tag("optimized")
     void memoryAndTheWorkOfADrainFallBackAfterABurstOfKeys() {
         LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
         for (long key = 0; key < 5_000_000; key++) {

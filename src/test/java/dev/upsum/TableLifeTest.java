@@ -24,6 +24,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -149,6 +150,7 @@ class TableLifeTest {
     }
 
     @Test
+    @Tag("optimized")
     void aRetainedDrainCostsByTheKeysThatChanged() {
         LongAggregator aggregator = Aggregator.builder().retainDrained().buildForLongKeys();
         IntStream.range(0, 500_000).forEach(aggregator::increment);
@@ -275,6 +277,7 @@ class TableLifeTest {
     }
 
     @Test
+    @Tag("optimized")
     void mergingAFewEventsDoesNotCopyALargeSketch() {
         AggregatorBuilder settings = Aggregator.builder()
                 .quantiles(0.0001)

@@ -11,11 +11,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Buckets open, roll over and expire under writers and readers. The writers move the clock, so it keeps their pace. */
+@Tag("optimized")
 class TimeSeriesConcurrencyTest {
     private static final int EVENTS_PER_WRITER = 200_000 / Race.THREADS;
     private static final long EVENTS = (long) EVENTS_PER_WRITER * Race.THREADS;

@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -151,6 +152,7 @@ class TopTest {
 
     @ParameterizedTest
     @EnumSource(names = {"USUAL", "RESTLESS"})
+    @Tag("optimized")
     void beneathWritersAndDrainsEachRowIsWholeAndListedOnce(Way way) {
         Aggregator<Integer> sevens = way.on(Aggregator.builder().quantiles()).build();
         LongAdder drained = new LongAdder();

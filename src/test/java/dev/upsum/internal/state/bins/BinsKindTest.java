@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.DoubleStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -131,6 +132,7 @@ class BinsKindTest {
     }
 
     @Test
+    @Tag("optimized")
     void filledBinsAllocateNothing() {
         double[] values = latencies(5_000);
         System.arraycopy(new double[] {0, -3, 1e300, Double.MIN_VALUE}, 0, values, 0, 4);
@@ -145,6 +147,7 @@ class BinsKindTest {
 
     @ParameterizedTest
     @ValueSource(ints = {5, 100})
+    @Tag("optimized")
     void aSmallSketchTakesInALargeOneAsCheaplyAsTheOtherWayRound(int smallEvents) {
         BinsKind fine = new BinsKind(1e-6);
         Object small = sketchOf(fine, latencies(smallEvents));

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openjdk.jol.info.GraphLayout;
 
@@ -137,6 +138,7 @@ class ExactKindTest {
     }
 
     @Test
+    @Tag("optimized")
     void reportedBytesFollowAddsMergesAndCutsWithoutAWalk() {
         Random random = new Random(5);
         Object added = addAll(null, events(random, 50_000, 1_000));

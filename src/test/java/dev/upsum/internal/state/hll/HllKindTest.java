@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import net.agkn.hll.HLL;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -246,6 +247,7 @@ class HllKindTest {
 
     @ParameterizedTest
     @ValueSource(ints = {1, 17, 300, 5_000, 6_000, 100_000})
+    @Tag("optimized")
     void memoryStaysInProportionToTheIdsAndTheStoredBytes(int ids) {
         HllKind large = new HllKind(17, 5, 16, true);
         Object sketch = sketchOf(large, ids);
@@ -258,6 +260,7 @@ class HllKindTest {
 
     @ParameterizedTest
     @ValueSource(ints = {10, 160, 20_000})
+    @Tag("optimized")
     void knownIdsAllocateNothing(int ids) {
         Object sketch = sketchOf(DEFAULT, ids);
         assertThat(Allocations.onceWarm(50, () -> {
@@ -270,6 +273,7 @@ class HllKindTest {
 
     @ParameterizedTest
     @CsvSource({"-1, 10000", "-1, 100000", "0, 5000", "0, 100000", "8192, 8000"})
+    @Tag("optimized")
     void aTotalOfManySmallSketchesCostsInProportionToThem(int expthresh, int ids) {
         HllKind large = new HllKind(17, 5, expthresh, true);
         Object[] parts = IntStream.range(0, 100_000)
@@ -305,6 +309,7 @@ class HllKindTest {
     }
 
     @Test
+    @Tag("optimized")
     void hashingTextAllocatesNothing() {
         CharSequence[] ids = {"user-000123", "流式统计", CharBuffer.wrap("a😀b".repeat(20)), ""};
         Object sketch = sketchOf(DEFAULT, 1_000);
