@@ -14,11 +14,13 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real data, offered from several threads, against answers that were computed elsewhere. */
+@Tag("optimized")
 class KnownAnswersTest {
     private static final ZoneId NEW_YORK = ZoneId.of("America/New_York");
 
