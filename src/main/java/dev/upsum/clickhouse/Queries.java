@@ -85,13 +85,7 @@ final class Queries<K, V> implements RowSource<K, V> {
                     table.parts().stream().anyMatch(own -> own.part().type() == ResultPart.Type.STATE);
             forEachWritersRow(
                     condition + (orderMatters ? OLDEST_FIRST : ""),
-                    (id, parts) -> action.accept(
-                            id.equals(RowId.OVERFLOW)
-                                    ? null
-                                    : columns.stream()
-                                            .map(layout.keys().valuesOf(id)::get)
-                                            .toList(),
-                            parts));
+                    (id, parts) -> action.accept(layout.keys().groupOf(id, columns), parts));
         }
     }
 

@@ -34,9 +34,8 @@ final class BatchWriter<K, V> {
             return found
             """;
 
-    // Nothing rolls back. So what can fail comes first, and is harmless to repeat: scores are set, never added to. The
-    // first HSET
-    // changes nothing, and proves that the last two will be allowed.
+    // Nothing rolls back. So what can fail comes first, and is harmless to repeat: scores are set, never added to.
+    // The first HSET changes nothing, and proves that the last two will be allowed.
     private static final String WRITE = """
             local ledger, rows, buckets = KEYS[1], KEYS[2], KEYS[3]
             local writer, before, after, counter, deletes, bucket, start, expiry, n = unpack(ARGV, 1, 9)

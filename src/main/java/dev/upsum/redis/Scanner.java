@@ -73,16 +73,9 @@ final class Scanner<K, V> implements RowSource<K, V> {
             BiConsumer<@Nullable List<@Nullable Object>, List<@Nullable Object>> action) {
         forEachPage(
                 criteria,
-                (bucket, page) -> page.forEach((key, row) -> {
-                    RowId id = new RowId(bucket, key);
-                    action.accept(
-                            id.equals(RowId.OVERFLOW)
-                                    ? null
-                                    : columns.stream()
-                                            .map(layout.keys().valuesOf(id)::get)
-                                            .toList(),
-                            layout.rows().read(row));
-                }));
+                (bucket, page) -> page.forEach((key, row) -> action.accept(
+                        layout.keys().groupOf(new RowId(bucket, key), columns),
+                        layout.rows().read(row))));
     }
 
     @Override

@@ -79,6 +79,13 @@ public final class KeyText<K> {
         return values;
     }
 
+    /** The row's values in these columns, or null for the overflow. */
+    public @Nullable List<@Nullable Object> groupOf(RowId id, List<Integer> columns) {
+        return id.equals(RowId.OVERFLOW)
+                ? null
+                : columns.stream().map(valuesOf(id)::get).toList();
+    }
+
     public @Nullable Object valueOf(int field, String text) {
         if (text.equals(NULL)) {
             return null;

@@ -99,9 +99,8 @@ public final class StoreLayout<K, V> {
         }
     }
 
-    /** For adding the states of a snapshot, which may have fewer measures than the store. */
+    /** For adding the states of a snapshot that has passed {@link #requireSettingsOf}. It may have fewer measures than the store. */
     public RowText<V> rowsOf(Snapshot<K, V> snapshot) {
-        requireSettingsOf(snapshot);
         return new RowText<>(ResultParts.of(snapshot));
     }
 
