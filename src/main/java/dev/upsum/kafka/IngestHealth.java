@@ -55,13 +55,15 @@ public final class IngestHealth {
         return recordsRefused;
     }
 
-    /** The offsets that {@link KafkaIngestBuilder#skipDeletedOffsets} has passed over. */
+    /** The offsets that {@link KafkaIngestBuilder#skipDeletedOffsets} has passed over. If that commit fails, another consumer may count them too. */
     public long offsetsSkipped() {
         return offsetsSkipped;
     }
 
-    /** How often a failure has made it read records again, or stop. Losing a commit to another consumer is none, and nor is an outage of
-     * the broker that the client waits out. */
+    /**
+     * How often a failure has made it read records again, or stop. Losing a commit or partitions to another consumer is none, and nor is an
+     * outage of the broker that the client waits out.
+     */
     public long failures() {
         return failures;
     }

@@ -116,14 +116,7 @@ final class IngestLoop<K, V> {
             return;
         }
         for (TopicPartition partition : polled.partitions()) {
-            if (!assigned.contains(partition)) {
-                continue;
-            }
-            boolean offered = offerer.offer(polled.records(partition), (records, next) -> {
-                uncommittedRecords += records;
-                offsets.advance(partition, next);
-            });
-            if (!offered) {
+            if (assigned.contains(partition) && !offer(partition, polled.records(partition))) {
                 rewind(0);
                 return;
             }
@@ -131,6 +124,24 @@ final class IngestLoop<K, V> {
         if (schedule.isDue() || (!polled.isEmpty() && events.keys() >= options.keyLimit)) {
             commitPastGaps();
         }
+    }
+
+    /** If it returns false, all since the last commit must be read again. */
+    private boolean offer(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> polled) {
+        for (int from = 0; from < polled.size(); ) {
+            int to = from + schedule.admit(polled.size() - from);
+            boolean offered = offerer.offer(polled.subList(from, to), (records, next) -> {
+                uncommittedRecords += records;
+                offsets.advance(partition, next);
+            });
+            if (!offered) {
+                return false;
+            } else if (schedule.isFull()) {
+                commit();
+            }
+            from = to;
+        }
+        return true;
     }
 
     private void resume() {
@@ -172,9 +183,7 @@ final class IngestLoop<K, V> {
         } catch (StorageException | RetriableException e) {
             LOG.log(WARNING, () -> "What is not stored of " + options.topics + " will be read again, after " + e);
             counters.noteFailure(e);
-            if (offsets.areKnown()) {
-                schedule.noteFailure();
-            }
+            schedule.noteFailure();
             rewind(RETRY_NANOS);
         } catch (Throwable fatal) {
             // The client may make another callback before it passes this on, and the events may be gone.
@@ -273,7 +282,10 @@ final class IngestLoop<K, V> {
 
         @Override
         public void onPartitionsLost(Collection<TopicPartition> partitions) {
-            assigned.removeAll(partitions);
+            // A loss is always of all, though the client may leave out those that it has only just assigned.
+            assigned.clear();
+            // The store refuses it if another consumer has got further.
+            orRewind(IngestLoop.this::commit);
             rewind(0);
         }
     }

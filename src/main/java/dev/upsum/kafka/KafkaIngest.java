@@ -75,8 +75,8 @@ public final class KafkaIngest implements AutoCloseable {
     }
 
     /**
-     * Commits what it has read, and leaves the group. It waits for at most 20 seconds, or until it is interrupted. Nothing is lost if that
-     * commit fails, as the next consumer reads those records again. Later calls do nothing.
+     * Commits what it has read, and closes its consumer. It waits for at most 20 seconds, or until it is interrupted. Nothing is lost if
+     * that commit fails, as the next consumer reads those records again. Later calls do nothing.
      *
      * @throws IngestException if it had stopped by itself
      */

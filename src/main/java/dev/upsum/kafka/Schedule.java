@@ -2,17 +2,19 @@ package dev.upsum.kafka;
 
 /**
  * When to commit, or while the offsets are not known, when to ask for them. A failure drops all since the last commit, so if failures came
- * more often than commits, nothing would ever be stored. Commits therefore come sooner after one, and then draw apart again. For one thread.
+ * more often than commits, nothing would ever be stored. After one, a period therefore ends early, at a number of records that doubles
+ * with each commit. For one thread.
  */
 final class Schedule {
-    private final long usualNanos;
-    private long periodNanos;
-    private long began = System.nanoTime();
-    private long due = began;
+    private static final long UNLIMITED = Long.MAX_VALUE / 2;
 
-    Schedule(long usualNanos) {
-        this.usualNanos = usualNanos;
-        this.periodNanos = usualNanos;
+    private final long periodNanos;
+    private long due = System.nanoTime();
+    private long mostRecords = UNLIMITED;
+    private long records;
+
+    Schedule(long periodNanos) {
+        this.periodNanos = periodNanos;
     }
 
     boolean isDue() {
@@ -24,15 +26,29 @@ final class Schedule {
     }
 
     void startPeriod() {
-        began = System.nanoTime();
-        due = began + periodNanos;
+        dueIn(periodNanos);
+        records = 0;
+    }
+
+    /** Returns how many of so many records this period has room for. */
+    int admit(int waiting) {
+        int admitted = (int) Math.min(waiting, mostRecords - records);
+        records += admitted;
+        return admitted;
+    }
+
+    boolean isFull() {
+        return records == mostRecords;
     }
 
     void noteFailure() {
-        periodNanos = Math.max(1, Math.min(periodNanos, System.nanoTime() - began) / 4);
+        if (records > 0) {
+            mostRecords = Math.max(1, records / 4);
+            records = 0;
+        }
     }
 
     void noteProgress() {
-        periodNanos = Math.min(usualNanos, 2 * periodNanos);
+        mostRecords = Math.min(UNLIMITED, 2 * mostRecords);
     }
 }

@@ -16,6 +16,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Orders of callbacks that the real client gives only now and then, played by Kafka's mock of it. */
 @Timeout(60)
@@ -89,5 +91,47 @@ class CallbackOrderTest {
 
         assertThat(ingests.rows()).containsExactly("a 3 3");
         assertThat(ingests.store.positions()).isEqualTo(Map.of("t-0", 2L, "t-1", 1L));
+    }
+
+    /** The new protocol does so when a member times out while an assignment is on its way. */
+    @Test
+    void aLossThatNamesSomePartitionsTakesThemAll() {
+        IngestLoop<String, Summary> loop = loop(Duration.ofNanos(1));
+        consumer.schedulePollTask(() -> {
+            listener.onPartitionsLost(List.of(SECOND));
+            consumer.assign(List.of());
+        });
+        consumer.scheduleNopPollTask();
+        consumer.schedulePollTask(() -> {
+            consumer.assign(List.of(SECOND));
+            listener.onPartitionsAssigned(List.of(SECOND));
+        });
+        consumer.schedulePollTask(() -> consumer.addRecord(new ConsumerRecord<>("t", 1, 1, null, null)));
+        consumer.schedulePollTask(loop::stop);
+
+        loop.run();
+
+        assertThat(ingests.rows()).containsExactly("a 3 3");
+        assertThat(ingests.store.positions()).isEqualTo(Map.of("t-0", 1L, "t-1", 2L));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLossCommitsWhatNoOtherConsumerHas(boolean overtaken) {
+        IngestLoop<String, Summary> loop = loop(Duration.ofDays(1));
+        consumer.schedulePollTask(() -> {
+            if (overtaken) {
+                Aggregator<String> other = Aggregator.builder().build();
+                other.offer("a", 1);
+                ingests.store.commit(other.drain(), Map.of("t-0", 0L), Map.of("t-0", 1L));
+            }
+            listener.onPartitionsLost(List.of(FIRST, SECOND));
+            loop.stop();
+        });
+
+        loop.run();
+
+        assertThat(ingests.rows()).containsExactly(overtaken ? "a 1 1" : "a 2 2");
+        assertThat(ingests.store.positions()).isEqualTo(Map.of("t-0", 1L, "t-1", overtaken ? 0L : 1L));
     }
 }

@@ -171,21 +171,26 @@ class RefusedRecordsTest {
         assertThat(ingest.health().failures()).isOne();
     }
 
-    @Test
-    void failuresThatComeMoreOftenThanCommitsDoNotStopAllProgress() throws Exception {
+    /** A poll gives 50 records. */
+    @ParameterizedTest
+    @ValueSource(ints = {75, 40})
+    void failuresThatComeMoreOftenThanCommitsOrPollsDoNotStopAllProgress(int oneIn) throws Exception {
         Topic topic = new Topic(1);
         topic.send(0, "a", Collections.nCopies(100, 1).toArray());
         AtomicInteger calls = new AtomicInteger();
-        start(topic, options -> options.every(Duration.ofHours(1)), (record, to) -> {
+        KafkaIngest ingest = start(topic, options -> options.every(Duration.ofHours(1)), (record, to) -> {
             Ingests.SUM.offer(record, to);
-            if (calls.incrementAndGet() % 75 == 0) {
+            if (calls.incrementAndGet() % oneIn == 0) {
                 throw new TimeoutException("the registry is away");
             }
         });
 
-        until(() -> ingests.rows().equals(List.of("a 50 50")) || calls.get() > 300);
+        until(() -> ingest.health().recordsStored() >= 50 || calls.get() > 300);
+        ingest.close();
 
-        assertThat(calls).hasValueLessThanOrEqualTo(300);
+        long stored = ingests.store.positions().get(topic.name + "-0");
+        assertThat(stored).isGreaterThanOrEqualTo(50);
+        assertThat(ingests.rows()).containsExactly("a " + stored + " " + stored);
     }
 
     @Test
