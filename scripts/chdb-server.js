@@ -4,6 +4,7 @@
 const fs = require('node:fs');
 const http = require('node:http');
 const path = require('node:path');
+const zlib = require('node:zlib');
 const { Session } = require('chdb');
 
 const settings = fs.readFileSync(process.argv[2].replace('--config-file=', ''), 'utf8');
@@ -31,7 +32,8 @@ function answer(parameters, body) {
 session.query("SET session_timezone = 'UTC'");
 const server = http.createServer(async (request, response) => {
   try {
-    const body = Buffer.concat(await request.toArray());
+    const sent = Buffer.concat(await request.toArray());
+    const body = request.headers['content-encoding'] === 'gzip' ? zlib.gunzipSync(sent) : sent;
     response.end(answer(new URLSearchParams(request.url.split('?')[1]), body));
   } catch (error) {
     response.writeHead(500).end(error.message);

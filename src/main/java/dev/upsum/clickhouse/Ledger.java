@@ -103,7 +103,7 @@ final class Ledger {
 
     private List<String[]> read(String condition) {
         return server.rows(
-                List.of("kind", "subject", "first", "last", "note", "toUInt32(until)"),
+                List.of("kind", "subject", "first", "last", "note", "toUInt32(until)", "toUInt32(now())"),
                 "FROM " + name + " FINAL WHERE " + condition);
     }
 
@@ -114,9 +114,16 @@ final class Ledger {
         private boolean isHeld;
         private boolean isInDoubt;
 
+        private long madeAtNanos;
+
+        // By the server's clock.
+        private long seenAt;
+        private long until;
+
         /** Makes or renews it. */
         Seen make(String note, @Nullable UUID writer) {
             isHeld = true;
+            madeAtNanos = System.nanoTime();
             server.execute("INSERT INTO %s (%s) SELECT 'claim', '%s', 0, %s, '%s', now() + %s"
                     .formatted(name, String.join(", ", COLUMNS), holder, ++step, note, 2 * seconds));
             List<String[]> rows =
@@ -128,13 +135,34 @@ final class Ledger {
                             name
                                     + " does not show what was just inserted; send all requests to one server, and allow them time",
                             null));
+            until = Long.parseLong(own[5]);
+            seenAt = Long.parseLong(own[6]);
             return new Seen(
                     rows.stream()
                             .filter(row -> row[0].equals("claim") && !row[1].equals(holder))
                             .map(row -> row[4])
                             .toList(),
                     finishedIn(rows),
-                    Long.parseLong(own[5]) - seconds);
+                    until - seconds);
+        }
+
+        /** Throws if it had lapsed, as a writer may then have read rows that it will put back. */
+        void renewForDelete() {
+            long heldUntil = until;
+            Seen unused = make(DELETE, null);
+            if (seenAt > heldUntil) {
+                throw new StorageException(
+                        "the delete was so slow that its claim in " + name
+                                + " lapsed, and rows may come back; call it again, or allow a longer timeout",
+                        null);
+            }
+        }
+
+        /** So that it outlasts one more request, however slow. */
+        void renewForDeleteIfOld() {
+            if (System.nanoTime() - madeAtNanos > server.timeout().toNanos() / 4) {
+                renewForDelete();
+            }
         }
 
         /** A change that fails may still be on its way, so the claim is then left to lapse. */

@@ -153,14 +153,16 @@ final class Queries<K, V> implements RowSource<K, V> {
             }
             long keys = numberOf("uniqExact(" + String.join(", ", RowsTable.ID) + ")", condition);
             if (keys > 0) {
-                // If the request comes late, it spares newer rows. If only its start comes, which old servers run, it
-                // is no statement.
-                String present = "(" + condition + " AND upsum_deadline <= "
-                        + numberOf("toUInt32(max(upsum_deadline))", condition) + ")";
+                claim.renewForDeleteIfOld();
+                // If the request comes late, it spares newer rows.
+                String present =
+                        condition + " AND upsum_deadline <= " + numberOf("toUInt32(max(upsum_deadline))", condition);
+                claim.renewForDeleteIfOld();
                 claim.guard(() -> {
                     server.execute("ALTER TABLE " + table.name + " DELETE WHERE " + present);
-                    awaitGone(claim, condition);
+                    awaitGone(claim, present);
                 });
+                claim.renewForDelete();
             }
             return keys;
         }
@@ -168,11 +170,10 @@ final class Queries<K, V> implements RowSource<K, V> {
 
     private void awaitGone(Ledger.Claim claim, String condition) {
         Patience patience = new Patience(server.timeout().multipliedBy(TIMEOUTS_FOR_A_DELETE));
-        long renewed = System.nanoTime();
-        while (numberOf("count()", condition) > 0) {
-            if (System.nanoTime() - renewed > server.timeout().toNanos() / 4) {
-                renewed = System.nanoTime();
-                Ledger.Seen unused = claim.make(Ledger.DELETE, null);
+        while (true) {
+            claim.renewForDeleteIfOld();
+            if (numberOf("count()", condition) == 0) {
+                return;
             }
             patience.pause("the server has been deleting from " + table.name + ", as system.mutations shows,");
         }

@@ -5,13 +5,14 @@ import static java.util.stream.Collectors.joining;
 
 import dev.upsum.store.StorageException;
 import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -19,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.zip.Deflater;
+import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** ClickHouse's HTTP interface. Each failure is a {@link StorageException} with no password in it. Thread-safe. */
@@ -145,19 +148,32 @@ final class Server {
         }
     }
 
-    private HttpRequest request(byte[] sql, byte[] data) {
+    private HttpRequest request(byte[] sql, byte[] data) throws IOException {
         String longer = sql.length > USUAL_QUERY_BYTES ? "&max_query_size=" + (sql.length + 1) : "";
-        byte[] body =
-                ByteBuffer.allocate(sql.length + data.length).put(sql).put(data).array();
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(address + "?database="
                         + URLEncoder.encode(database, UTF_8).replace("+", "%20") + settings + longer))
                 .version(HttpClient.Version.HTTP_1_1)
                 .timeout(timeout)
-                .POST(HttpRequest.BodyPublishers.ofByteArray(body));
+                .header("Content-Encoding", "gzip")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(framed(sql, data)));
         if (login != null) {
             request.header("Authorization", "Basic " + login.token());
         }
         return request.build();
+    }
+
+    /** Old servers run as much of a plain request as has arrived, but refuse gzip that is cut short. So it need compress nothing. */
+    private static byte[] framed(byte[] sql, byte[] data) throws IOException {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        try (OutputStream gzip = new GZIPOutputStream(body) {
+            {
+                def.setLevel(Deflater.NO_COMPRESSION);
+            }
+        }) {
+            gzip.write(sql);
+            gzip.write(data);
+        }
+        return body.toByteArray();
     }
 
     private static String errorFrom(@Nullable String first, BufferedReader lines) {

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
@@ -25,7 +26,9 @@ import java.security.KeyStore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -99,6 +102,36 @@ class HttpTest {
 
         assertThatExceptionOfType(StorageException.class)
                 .isThrownBy(() -> serverAt(broken, Duration.ofSeconds(1)).rows(List.of("1"), ""));
+    }
+
+    /** Given plain text, version 18.16 runs as much as has arrived. */
+    @Test
+    void noBeginningOfARequestIsRun() throws IOException {
+        clickHouse.rows("CREATE TABLE t (n Int64) ENGINE = MergeTree ORDER BY n");
+        RowBinary rows = new RowBinary().int64(1).int64(2).int64(3);
+
+        untilItIsWhole(server -> server.insert("t", List.of("n"), rows));
+        untilItIsWhole(server -> server.execute("ALTER TABLE t ADD COLUMN m Int64"));
+        List<String> found = new ArrayList<>();
+        untilItIsWhole(server -> {
+            found.clear();
+            server.select(
+                    List.of("n", "toTypeName(m)"), "FROM t WHERE n > 1 AND n < 3", row -> found.add(row[0] + row[1]));
+        });
+
+        assertThat(found).containsExactly("2Int64");
+        assertThat(clickHouse.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2", "3");
+    }
+
+    /** Sends a byte more each time, until the server takes it. */
+    private void untilItIsWhole(Consumer<Server> request) throws IOException {
+        AtomicInteger bytes = new AtomicInteger();
+        Server server = serverAt(
+                standIn(exchange -> clickHouse.relay(exchange, new Faults(), bytes.incrementAndGet())),
+                Duration.ofSeconds(30));
+        while (catchThrowableOfType(StorageException.class, () -> request.accept(server)) != null) {
+            assertThat(bytes).hasValueLessThan(200);
+        }
     }
 
     @Test

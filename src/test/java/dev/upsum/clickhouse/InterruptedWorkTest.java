@@ -6,7 +6,7 @@ import static dev.upsum.store.Usage.tokens;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
@@ -23,12 +23,17 @@ import dev.upsum.store.Usage;
 import dev.upsum.store.Usage.Account;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.net.Proxy;
+import java.net.ProxySelector;
+import java.net.SocketAddress;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -57,22 +62,6 @@ class InterruptedWorkTest {
         return clickHouse.builder(front, "usage", KEYS).createTable();
     }
 
-    /** Version 18.16 runs as much of a request as has arrived. */
-    @Test
-    void noBeginningOfADeleteIsAStatement() {
-        Store<Account, Totals> store = behindFaults().openFor(tokens());
-        store.write(Batch.of(tokens(1, "a", "b")));
-        AtomicReference<String> alter = new AtomicReference<>();
-        faults.next(request -> request.startsWith("ALTER") && alter.compareAndSet(null, request), Callable::call);
-        assertThat(store.select().where("tenant", "a").delete()).isOne();
-
-        for (int end = alter.get().indexOf(" AND "); end > 0; end = alter.get().indexOf(" AND ", end + 1)) {
-            String cut = alter.get().substring(0, end);
-            assertThatThrownBy(() -> clickHouse.rows(cut)).hasMessageContaining("Syntax error");
-        }
-        assertThat(alter.get()).contains(" AND ");
-    }
-
     @Test
     void aDeleteThatArrivesLateSparesWhatWasWrittenSince() throws Exception {
         Store<Account, Totals> store =
@@ -96,6 +85,65 @@ class InterruptedWorkTest {
         }
 
         assertThat(store.snapshot()).isEqualTo(tokens(7, "a"));
+    }
+
+    @Test
+    void aDeleteThatStallsUntilAWriterHasReadItsRowsFails() {
+        Faults writersFaults = new Faults();
+        CustomAggregator<Account, Long, Totals> usage = tokens();
+        Store<Account, Totals> store = clickHouse
+                .builder(clickHouse.behind(writersFaults), "usage", KEYS)
+                .createTable()
+                .openFor(usage);
+        AtomicReference<Runnable> stall = new AtomicReference<>(() -> {});
+        Store<Account, Totals> deleting = behindFaults()
+                .httpClient(pausingFor(stall))
+                .timeout(Duration.ofSeconds(2))
+                .openFor(usage);
+        CompletableFuture<Void> hasRead = new CompletableFuture<>();
+        CompletableFuture<Void> mayInsert = new CompletableFuture<>();
+
+        try (Flusher<Account, Totals> flusher = Usage.manual(usage, store).start()) {
+            usage.merge(tokens(1_000, "a"));
+            flusher.flush();
+            usage.merge(tokens(1, "a"));
+            writersFaults.next(request -> request.startsWith("INSERT") && request.contains("upsum_state"), send -> {
+                hasRead.complete(null);
+                mayInsert.join();
+                return send.call();
+            });
+            faults.next(request -> request.contains("uniqExact"), send -> {
+                stall.set(() -> {
+                    new Thread(flusher::flush).start();
+                    hasRead.join();
+                });
+                return send.call();
+            });
+
+            Throwable failure = catchThrowable(deleting.select().where("tenant", "a")::delete);
+            mayInsert.complete(null);
+
+            assertThat(failure).isInstanceOf(StorageException.class).hasMessageContaining("lapsed");
+            flusher.flush();
+        }
+        assertThat(deleting.select().where("tenant", "a").delete()).isOne();
+        assertThat(store.snapshot().size()).isZero();
+    }
+
+    /** A client asks for a proxy on the caller's thread, before any timeout starts. So this is as if the process paused, once. */
+    private static HttpClient pausingFor(AtomicReference<Runnable> pause) {
+        return HttpClient.newBuilder()
+                .proxy(new ProxySelector() {
+                    @Override
+                    public List<Proxy> select(URI address) {
+                        pause.getAndSet(() -> {}).run();
+                        return List.of(Proxy.NO_PROXY);
+                    }
+
+                    @Override
+                    public void connectFailed(URI address, SocketAddress proxy, IOException failure) {}
+                })
+                .build();
     }
 
     @Test

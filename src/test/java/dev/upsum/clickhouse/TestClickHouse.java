@@ -4,12 +4,14 @@ import static dev.upsum.Prerequisites.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import dev.upsum.KeyCodec;
 import dev.upsum.fixtures.ThrowawayServer;
 import dev.upsum.store.Faults;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -20,10 +22,13 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 
 /** An empty database for one test, on a server that all tests share. */
 final class TestClickHouse implements AutoCloseable {
@@ -68,19 +73,21 @@ final class TestClickHouse implements AutoCloseable {
     }
 
     private String send(String query, String sql) {
-        String login = "Basic " + new Server.Login("upsum", server.password).token();
+        Headers login = new Headers();
+        login.add("Authorization", "Basic " + new Server.Login("upsum", server.password).token());
         HttpResponse<byte[]> answer = forward(query, login, sql.getBytes(UTF_8));
         String text = new String(answer.body(), UTF_8);
         assertThat(answer.statusCode()).as(text).isEqualTo(200);
         return text;
     }
 
-    private HttpResponse<byte[]> forward(String query, String login, byte[] body) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(address + query))
-                .header("Authorization", login)
-                .POST(HttpRequest.BodyPublishers.ofByteArray(body))
-                .build();
-        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray())
+    private HttpResponse<byte[]> forward(String query, Headers headers, byte[] body) {
+        HttpRequest.Builder request =
+                HttpRequest.newBuilder(URI.create(address + query)).POST(HttpRequest.BodyPublishers.ofByteArray(body));
+        Stream.of("Authorization", "Content-Encoding")
+                .filter(headers::containsKey)
+                .forEach(name -> request.header(name, headers.getFirst(name)));
+        return CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray())
                 .join();
     }
 
@@ -112,12 +119,18 @@ final class TestClickHouse implements AutoCloseable {
 
     /** What a fault throws drops the connection. */
     void relay(HttpExchange exchange, Faults faults) throws IOException {
-        byte[] body = exchange.getRequestBody().readAllBytes();
+        relay(exchange, faults, Integer.MAX_VALUE);
+    }
+
+    /** The server gets only the start of the body. */
+    void relay(HttpExchange exchange, Faults faults, int mostBytes) throws IOException {
+        byte[] whole = exchange.getRequestBody().readAllBytes();
+        String text = new String(new GZIPInputStream(new ByteArrayInputStream(whole)).readAllBytes(), UTF_8);
+        byte[] body = Arrays.copyOf(whole, Math.min(whole.length, mostBytes));
         String query = "?" + exchange.getRequestURI().getRawQuery();
-        String login = exchange.getRequestHeaders().getFirst("Authorization");
         try {
             HttpResponse<?> answer =
-                    (HttpResponse<?>) faults.pass(new String(body, UTF_8), () -> forward(query, login, body));
+                    (HttpResponse<?>) faults.pass(text, () -> forward(query, exchange.getRequestHeaders(), body));
             exchange.sendResponseHeaders(answer.statusCode(), 0);
             exchange.getResponseBody().write((byte[]) answer.body());
             exchange.close();
