@@ -83,9 +83,9 @@ final class BatchWriter<K, V> {
     private final Keyspace keyspace;
     private final StoreLayout<K, V> layout;
     private final Rankings<V> rankings;
-    private final @Nullable Expiry expiry;
+    private final Expiry expiry;
 
-    BatchWriter(Keyspace keyspace, StoreLayout<K, V> layout, Rankings<V> rankings, @Nullable Expiry expiry) {
+    BatchWriter(Keyspace keyspace, StoreLayout<K, V> layout, Rankings<V> rankings, Expiry expiry) {
         this.keyspace = keyspace;
         this.layout = layout;
         this.rankings = rankings;
@@ -118,6 +118,9 @@ final class BatchWriter<K, V> {
         void run() {
             Patience patience = new Patience(LONGEST_CONTEST);
             for (int from = 0; ; ) {
+                if (from > 0 && from < rows.size() && !shareABucket(from - 1, from)) {
+                    pace.enterBucket();
+                }
                 int to = endOfStep(from);
                 List<Row<V>> step = rows.subList(from, to);
                 List<String> found = read(step);
@@ -144,13 +147,17 @@ final class BatchWriter<K, V> {
         private int endOfStep(int from) {
             int to = from;
             while (to < rows.size()
-                    && Objects.equals(
-                            rows.get(to).delta.id().bucket(),
-                            rows.get(from).delta.id().bucket())
+                    && shareABucket(from, to)
                     && (to - from < pace.rows() || rows.get(to).place.equals(rows.get(to - 1).place))) {
                 to++;
             }
             return to;
+        }
+
+        private boolean shareABucket(int row, int other) {
+            return Objects.equals(
+                    rows.get(row).delta.id().bucket(),
+                    rows.get(other).delta.id().bucket());
         }
 
         private int firstAfter(@Nullable Place reached) {
@@ -180,10 +187,7 @@ final class BatchWriter<K, V> {
             arguments.addAll(
                     bucket == null
                             ? List.of("", "", "")
-                            : List.of(
-                                    bucket.toString(),
-                                    Long.toString(bucket.getEpochSecond()),
-                                    expiry == null ? "" : expiry.of(bucket)));
+                            : List.of(bucket.toString(), Long.toString(bucket.getEpochSecond()), expiry.of(bucket)));
             arguments.add(Integer.toString(step.size()));
             step.forEach(row -> arguments.add(row.delta.id().text()));
             arguments.addAll(stored);

@@ -21,6 +21,11 @@ final class Pace {
         }
     }
 
+    /** Its rows may be far larger than those of the last. */
+    void enterBucket() {
+        rows = Math.min(rows, GROWTH);
+    }
+
     /** Fewer rows are less likely to be changed by others meanwhile. */
     void slowDown(int taken) {
         rows = Math.max(1, taken / 2);

@@ -29,7 +29,7 @@ record Rankings<V>(Map<String, ToDoubleFunction<? super V>> byName) {
                     value = id.equals(RowId.OVERFLOW)
                             ? value
                             : score.applyAsDouble(states.get(i).result());
-                } catch (RuntimeException e) {
+                } catch (Exception e) {
                     // No retry would mend it, and the totals of every key would wait behind this one.
                     if (!hasWarned) {
                         LOG.log(

@@ -32,19 +32,19 @@ public final class RedisStore<K, V> implements Store<K, V> {
     private final Keyspace keyspace;
     private final StoreLayout<K, V> layout;
     private final Set<String> rankings;
-    private final @Nullable Expiry expiry;
     final Settings settings;
     private final BatchWriter<K, V> writer;
     private final Scanner<K, V> scanner;
+    private final Sweeper sweeper;
 
-    RedisStore(Keyspace keyspace, StoreLayout<K, V> layout, Rankings<V> rankings, @Nullable Expiry expiry) {
+    RedisStore(Keyspace keyspace, StoreLayout<K, V> layout, Rankings<V> rankings, Expiry expiry) {
         this.keyspace = keyspace;
         this.layout = layout;
         this.rankings = rankings.byName().keySet();
-        this.expiry = expiry;
-        this.settings = new Settings(keyspace, layout, this.rankings, expiry != null);
+        this.settings = new Settings(keyspace, layout, this.rankings, expiry.isSet());
         this.writer = new BatchWriter<>(keyspace, layout, rankings, expiry);
         this.scanner = new Scanner<>(keyspace, layout, settings);
+        this.sweeper = new Sweeper(keyspace, settings, expiry);
     }
 
     /**
@@ -75,8 +75,8 @@ public final class RedisStore<K, V> implements Store<K, V> {
         settings.check();
         writer.write(batch);
         batch.noteStored(this);
-        if (expiry != null) {
-            expiry.sweep(keyspace, settings.storedRankings());
+        if (layout.keys().isBucketed()) {
+            sweeper.sweep();
         }
     }
 

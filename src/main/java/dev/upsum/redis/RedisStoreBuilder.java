@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The settings of a {@link RedisStore}. For one thread.
@@ -22,7 +21,7 @@ public final class RedisStoreBuilder<K, V> {
     private final Keyspace keyspace;
     private final StoreLayout<K, V> layout;
     private final Map<String, ToDoubleFunction<? super V>> rankings = new LinkedHashMap<>();
-    private @Nullable Expiry expiry;
+    private Expiry expiry = Expiry.NEVER;
     private boolean isLazy;
 
     RedisStoreBuilder(Keyspace keyspace, StoreLayout<K, V> layout) {
@@ -32,7 +31,7 @@ public final class RedisStoreBuilder<K, V> {
 
     /**
      * Keeps a sorted set of the keys by a score of their stored results, one for each time bucket. A key is scored whenever this store
-     * writes it, and one that scores NaN is left out. So is one for which the function throws, and that is logged.
+     * writes it, and one that scores NaN is left out. So is one for which the function throws an exception, and that is logged.
      *
      * @throws IllegalArgumentException if there is a ranking of that name already
      */
@@ -45,7 +44,7 @@ public final class RedisStoreBuilder<K, V> {
 
     /**
      * Has the server drop each time bucket, with its rankings, this long after the bucket's end by the server's clock. Events that come
-     * later still are dropped too, and so are older buckets that were written with no expiry. Unless set, nothing expires.
+     * later still are dropped too. Unless set, nothing expires. Set or not, it holds for all stored buckets from this store's first write on.
      *
      * @throws IllegalArgumentException if it is negative, or over 365,000 days
      * @throws IllegalStateException unless the aggregator is a time series
@@ -58,7 +57,7 @@ public final class RedisStoreBuilder<K, V> {
             throw new IllegalStateException(
                     "only time buckets expire; store a time series, with KeyCodec.bucketed(keys)");
         }
-        expiry = new Expiry(layout.buckets().orElseThrow(), retention);
+        expiry = Expiry.after(retention, layout.buckets().orElseThrow());
         return this;
     }
 

@@ -17,9 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import redis.clients.jedis.params.ZRangeParams;
 
 /** Finds and deletes rows a page at a time, so that other clients never wait long. Thread-safe. */
 final class Scanner<K, V> implements RowSource<K, V> {
@@ -32,6 +30,13 @@ final class Scanner<K, V> implements RowSource<K, V> {
             table.insert(page[2], string.match(redis.call('INFO', 'server'), 'run_id:(%S+)') or '')
             table.insert(page[2], page[1])
             return page[2]
+            """;
+
+    /** Fails the writes on their way, and names the process. Its first command frees memory, so that a full server still runs it. */
+    private static final String FENCE = """
+            redis.call('HDEL', KEYS[1], '')
+            redis.call('HINCRBY', KEYS[1], ARGV[1], 1)
+            return {string.match(redis.call('INFO', 'server'), 'run_id:(%S+)') or ''}
             """;
 
     /** Scores go first, so that a failure leaves none without a row. */
@@ -81,15 +86,22 @@ final class Scanner<K, V> implements RowSource<K, V> {
     @Override
     public long delete(Criteria<K> criteria) {
         settings.checkOnce();
-        // In a script whose first command frees memory, so that a server that is full still deletes.
-        keyspace.run(
-                "redis.call('HDEL', KEYS[1], '') redis.call('HINCRBY', KEYS[1], ARGV[1], 1) return {}",
-                List.of(keyspace.ledger()),
-                List.of(BatchWriter.DELETES));
         List<String> rankings = settings.storedRankings();
         LongAdder deleted = new LongAdder();
-        forEachPage(criteria, (bucket, page) -> deleted.add(remove(bucket, page.keySet(), rankings)));
+        String server = fence();
+        String before;
+        // A replica that takes over may have rows that are gone from the last server.
+        do {
+            forEachPage(criteria, (bucket, page) -> deleted.add(remove(bucket, page.keySet(), rankings)));
+            before = server;
+            server = fence();
+        } while (!server.equals(before));
         return deleted.sum();
+    }
+
+    private String fence() {
+        return keyspace.run(FENCE, List.of(keyspace.ledger()), List.of(BatchWriter.DELETES))
+                .get(0);
     }
 
     private long remove(@Nullable Instant bucket, Set<String> rows, List<String> rankings) {
@@ -105,7 +117,7 @@ final class Scanner<K, V> implements RowSource<K, V> {
         Pace pace = new Pace();
         KeyFilter filter = new KeyFilter(criteria, layout.keys().fields().size());
         if (layout.keys().isBucketed()) {
-            forEachBucket(filter.earliestSecond(), filter.latestSecond(), bucket -> {
+            new BucketList(keyspace).forEach(filter.earliestSecond(), filter.latestSecond(), bucket -> {
                 if (filter.takes(bucket)) {
                     scan(bucket, filter, pace, action);
                 }
@@ -114,24 +126,6 @@ final class Scanner<K, V> implements RowSource<K, V> {
         if (!layout.keys().isBucketed() || criteria.selectsAll()) {
             scan(null, filter, pace, action);
         }
-    }
-
-    private void forEachBucket(double earliest, double latest, Consumer<Instant> action) {
-        for (double from = earliest; from <= latest; ) {
-            // Many buckets can start in one second, so a page ends with a whole one.
-            List<Instant> edge =
-                    buckets(ZRangeParams.zrangeByScoreParams(from, latest).limit(PAGE, 1));
-            double to = edge.isEmpty() ? latest : (double) edge.get(0).getEpochSecond();
-            buckets(ZRangeParams.zrangeByScoreParams(from, to)).forEach(action);
-            from = Math.nextUp(to);
-        }
-    }
-
-    private List<Instant> buckets(ZRangeParams range) {
-        return keyspace.call(redis -> redis.zrange(keyspace.buckets(), range)).stream()
-                .map(Instant::parse)
-                .sorted()
-                .toList();
     }
 
     private void scan(
@@ -147,6 +141,7 @@ final class Scanner<K, V> implements RowSource<K, V> {
             }
             return;
         }
+        pace.enterBucket();
         // A scan may give a row twice.
         Set<String> seen = new HashSet<>();
         String cursor = START;

@@ -8,16 +8,20 @@ import java.util.Set;
 
 /** Checks the server and the stored settings, and records those that are new. */
 final class Settings {
+    /** The field that says which expiry the buckets have. It is absent if they have none. */
+    static final String EXPIRY = "expiry";
+
     private static final String RANKING = "ranking ";
 
     // Managed servers forbid CONFIG, but not INFO. In a script it reaches the node that has the keys.
     private static final String CHECK = """
             local policy = string.match(redis.call('INFO', 'memory'), 'maxmemory_policy:(%S+)') or 'unknown'
-            if policy ~= 'noeviction' and (ARGV[1] == 'true' or string.sub(policy, 1, 9) ~= 'volatile-') then
+            local expires = ARGV[1] == 'true' or redis.call('HEXISTS', KEYS[1], ARGV[2]) == 1
+            if policy ~= 'noeviction' and (expires or string.sub(policy, 1, 9) ~= 'volatile-') then
               return {policy}
             end
             local absent = {}
-            for i = 2, #ARGV, 2 do
+            for i = 3, #ARGV, 2 do
               local stored = redis.call('HGET', KEYS[1], ARGV[i])
               if not stored then
                 table.insert(absent, i)
@@ -39,7 +43,7 @@ final class Settings {
     Settings(Keyspace keyspace, StoreLayout<?, ?> layout, Set<String> rankings, boolean expires) {
         this.keyspace = keyspace;
         this.layout = layout;
-        arguments.add(Boolean.toString(expires));
+        arguments.addAll(List.of(Boolean.toString(expires), EXPIRY));
         layout.settings().forEach((name, value) -> arguments.addAll(List.of(name, value)));
         rankings.forEach(name -> arguments.addAll(List.of(RANKING + Percent.escape(name, ""), "")));
     }

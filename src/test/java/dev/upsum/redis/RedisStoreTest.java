@@ -14,6 +14,7 @@ import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
 import dev.upsum.Bucket;
 import dev.upsum.CustomAggregator;
+import dev.upsum.CustomTimeSeries;
 import dev.upsum.KeyCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
@@ -43,6 +44,7 @@ import org.junit.jupiter.api.Timeout;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.RedisClusterClient;
 import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.providers.PooledConnectionProvider;
 import redis.clients.jedis.resps.Tuple;
 
@@ -195,6 +197,82 @@ class RedisStoreTest {
         assertThat(admin.keys("*")).containsExactlyInAnyOrder("upsum:{hits}:ledger", "upsum:{hits}:settings");
     }
 
+    @Test
+    void anExpiryThatIsChangedOrRemovedReachesEveryBucket() {
+        TimeSeriesAggregator<String> hits = Aggregator.builder().buildTimeSeries(HOURS);
+        Instant hour = HOURS.startOf(Instant.now());
+        IntStream.range(0, 3)
+                .forEach(back -> hits.at(hour.minus(Duration.ofHours(back))).offer("a", 1));
+        hourly(hits).expireAfter(Duration.ofDays(1)).open().write(Batch.of(hits.drain()));
+
+        for (int days : new int[] {9, 2}) {
+            hourly(hits).expireAfter(Duration.ofDays(days)).open().write(Batch.of(hits.drain()));
+
+            assertThat(admin.keys("upsum:{hits}:r*"))
+                    .hasSize(6)
+                    .allSatisfy(key -> assertThat(admin.pexpireTime(key))
+                            .isEqualTo(Instant.parse(key.replaceFirst(".*:(rows|sum):", ""))
+                                    .plus(Duration.ofHours(24L * days + 1))
+                                    .toEpochMilli()));
+        }
+
+        RedisStore<Bucket<String>, Summary> lasting = hourly(hits).open();
+        admin.configSet("maxmemory-policy", "volatile-lru");
+        assertThatIllegalStateException().isThrownBy(hourly(hits)::open);
+        admin.configSet("maxmemory-policy", "noeviction");
+        lasting.write(Batch.of(hits.drain()));
+        admin.configSet("maxmemory-policy", "volatile-lru");
+
+        assertThat(admin.keys("*").stream().map(admin::pexpireTime)).containsOnly(-1L);
+        assertThat(hourly(hits).open().snapshot().size()).isEqualTo(3);
+    }
+
+    @Test
+    void aChangeOfExpiryThatBreaksOffIsUndoneByAnInstanceWithTheOldOne() {
+        TimeSeriesAggregator<String> hits = Aggregator.builder().buildTimeSeries(HOURS);
+        IntStream.range(0, 3)
+                .forEach(ahead ->
+                        hits.at(Instant.now().plusSeconds(3_600L * ahead)).offer("a", 1));
+        RedisStore<Bucket<String>, Summary> lasting = hourly(hits).open();
+        lasting.write(Batch.of(hits.drain()));
+        Faults faults = new Faults();
+        faults.nth(2, script -> script.contains("'gone'"), Faults.LOST_ANSWER);
+        try (UnifiedJedis failing = TestRedis.client(server, faults)) {
+            RedisStore<Bucket<String>, Summary> expiring = RedisStore.builder(
+                            failing, "hits", KeyCodec.bucketed(KeyCodec.strings()), hits)
+                    .expireAfter(Duration.ofDays(1))
+                    .open();
+            assertThatExceptionOfType(StorageException.class).isThrownBy(() -> expiring.write(Batch.of(hits.drain())));
+        }
+
+        lasting.write(Batch.of(hits.drain()));
+
+        assertThat(admin.keys("*").stream().map(admin::pexpireTime)).containsOnly(-1L);
+    }
+
+    @Test
+    void aDeleteStartsAgainOnAServerThatLacksItsFirstPages() {
+        String[] tenants = IntStream.range(0, 2_000).mapToObj(i -> "t" + i).toArray(String[]::new);
+        ranked(redis, "usage").open().write(Batch.of(tokens(1, tenants)));
+        Map<String, String> onTheReplica = admin.hgetAll("upsum:{usage}:rows");
+        Faults faults = new Faults();
+        try (UnifiedJedis failingOver = TestRedis.client(server, faults)) {
+            faults.nth(2, script -> script.contains("ZREM"), send -> {
+                Object answer = send.call();
+                admin.hset("upsum:{usage}:rows", onTheReplica);
+                TestRedis.killAndRestart(server);
+                assertThatExceptionOfType(JedisConnectionException.class).isThrownBy(failingOver::ping);
+                return answer;
+            });
+            RedisStore<Account, Totals> store = ranked(failingOver, "usage").open();
+
+            assertThat(store.select().where("shard", 0).delete()).isGreaterThanOrEqualTo(2_000);
+
+            assertThat(faults.disarm()).isFalse();
+            assertThat(store.snapshot().size()).isZero();
+        }
+    }
+
     /** A cluster's client does the same when a slot moves, or a replica takes over. */
     @Test
     void aScanThatCarriesOnInAnotherProcessMissesNoRow() {
@@ -218,13 +296,42 @@ class RedisStoreTest {
 
     @Test
     void aScoreThatThrowsHoldsUpNoTotals() {
-        RedisStore<Account, Totals> store = ranked(redis, "usage").open();
+        RedisStore<Account, Totals> store = ranked(redis, "usage")
+                .rankBy("checked", totals -> throwAsKotlinCan(new IOException()))
+                .open();
         store.write(Batch.of(tokens(Long.MAX_VALUE, "huge")));
 
         store.write(Batch.of(tokens(1, "huge", "small")));
 
         assertThat(store.select().total().count()).isEqualTo(3);
         assertThat(store.top("tokens", 9)).containsExactly(Map.entry(Account.of("small"), 1.0));
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <E extends Exception> double throwAsKotlinCan(Exception failure) throws E {
+        throw (E) failure;
+    }
+
+    @Test
+    void smallRowsInEarlierBucketsDoNotLetManyLargeOnesGoAtOnce() {
+        Faults faults = new Faults();
+        CustomTimeSeries<Integer, CharSequence, String> texts =
+                Aggregator.builder().buildTimeSeries(HOURS, Aggregates.joining("", 1_000_000));
+        IntStream.range(0, 600).forEach(key -> texts.offer(key, "x", Instant.EPOCH));
+        IntStream.range(0, 40).forEach(key -> texts.offer(key, "x".repeat(200_000), Instant.EPOCH.plusSeconds(3_600)));
+        try (UnifiedJedis watched = TestRedis.client(server, faults)) {
+            RedisStore<Bucket<Integer>, String> store = RedisStore.builder(
+                            watched, "texts", KeyCodec.bucketed(KeyCodec.ints()), texts)
+                    .open();
+
+            faults.nth(30, script -> script.contains("'stored'"), Callable::call);
+            store.write(Batch.of(texts.drain()));
+            assertThat(faults.disarm()).as("fewer than 30 steps").isFalse();
+
+            faults.nth(12, script -> script.contains("HSCAN"), Callable::call);
+            assertThat(store.snapshot().size()).isEqualTo(640);
+            assertThat(faults.disarm()).as("fewer than 12 pages").isFalse();
+        }
     }
 
     @Test
