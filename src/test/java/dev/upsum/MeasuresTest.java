@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import static dev.upsum.Kotlin.throwUnchecked;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -337,12 +338,6 @@ class MeasuresTest {
         assertThat(rows.drain().total().get(SUM)).isZero();
         rows.offer("key", 3L);
         Inside.validate(rows);
-    }
-
-    /** As Kotlin does. */
-    @SuppressWarnings("unchecked")
-    private static <E extends Throwable> void throwUnchecked(Throwable checked) throws E {
-        throw (E) checked;
     }
 
     @Test

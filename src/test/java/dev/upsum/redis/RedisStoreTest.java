@@ -1,5 +1,6 @@
 package dev.upsum.redis;
 
+import static dev.upsum.Kotlin.throwUnchecked;
 import static dev.upsum.store.Usage.KEYS;
 import static dev.upsum.store.Usage.TOKENS;
 import static dev.upsum.store.Usage.tokens;
@@ -297,7 +298,10 @@ class RedisStoreTest {
     @Test
     void aScoreThatThrowsHoldsUpNoTotals() {
         RedisStore<Account, Totals> store = ranked(redis, "usage")
-                .rankBy("checked", totals -> throwAsKotlinCan(new IOException()))
+                .rankBy("checked", totals -> {
+                    throwUnchecked(new IOException());
+                    return 0;
+                })
                 .open();
         store.write(Batch.of(tokens(Long.MAX_VALUE, "huge")));
 
@@ -305,11 +309,6 @@ class RedisStoreTest {
 
         assertThat(store.select().total().count()).isEqualTo(3);
         assertThat(store.top("tokens", 9)).containsExactly(Map.entry(Account.of("small"), 1.0));
-    }
-
-    @SuppressWarnings("unchecked")
-    private static <E extends Exception> double throwAsKotlinCan(Exception failure) throws E {
-        throw (E) failure;
     }
 
     @Test
