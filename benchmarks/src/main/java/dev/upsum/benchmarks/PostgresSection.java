@@ -31,11 +31,7 @@ public final class PostgresSection implements Section {
                             times.get("flushEveryKey").times(1, "s"),
                             times.get("upsertEveryKeyInTheServer").times(1, "s").named("`generate_series` upsert"));
                 })
-                .ratio(
-                        "Cost of `offer` during a flush",
-                        Target.NONE,
-                        () -> Comparison.cost(
-                                offers(report, true), offers(report, false).named("No flusher")));
+                .ratio("Cost of `offer` during a flush", Target.NONE, () -> offers(report));
     }
 
     private static Comparison stored(Report report, String peer, String name) {
@@ -48,10 +44,13 @@ public final class PostgresSection implements Section {
         return Jmh.inTurns(FORKS, List.of(methods), method -> report.jmh(PostgresBenchmark.class, method));
     }
 
-    private static Score offers(Report report, boolean flushing) {
-        return inThousands(report.jmh(PostgresBenchmark.class, "offer")
-                .param("flushing", flushing)
-                .score());
+    private static Comparison offers(Report report) {
+        Map<Boolean, Score> rates = Jmh.inTurns(
+                FORKS,
+                List.of(true, false),
+                flushing -> report.jmh(PostgresBenchmark.class, "offer").param("flushing", flushing));
+        return Comparison.cost(
+                inThousands(rates.get(true)), inThousands(rates.get(false)).named("No flusher"));
     }
 
     private static Score inThousands(Score rate) {

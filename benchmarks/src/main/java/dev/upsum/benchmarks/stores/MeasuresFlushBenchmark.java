@@ -16,7 +16,7 @@ import org.openjdk.jmh.annotations.Warmup;
         value = 1,
         jvmArgsAppend = {"-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})
 @Warmup(iterations = 1, time = 1)
-@Measurement(iterations = 6, time = 1)
+@Measurement(iterations = 16, time = 1)
 @State(Scope.Benchmark)
 public class MeasuresFlushBenchmark {
     private static final int TENANTS = 1_000;
