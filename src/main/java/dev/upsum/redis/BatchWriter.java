@@ -36,8 +36,9 @@ final class BatchWriter<K, V> {
 
     // Nothing rolls back. So what can fail comes first, and is harmless to repeat: scores are set, never added to.
     // The first HSET changes nothing, and proves that the last two will be allowed.
+    // An expiry other than the recorded one is noted, so that the next writer sweeps even if this one dies.
     private static final String WRITE = """
-            local ledger, rows, buckets = KEYS[1], KEYS[2], KEYS[3]
+            local settings, ledger, buckets, rows = unpack(KEYS, 1, 4)
             local writer, before, after, counter, deletes, bucket, start, expiry, n = unpack(ARGV, 1, 9)
             n = tonumber(n)
             local found = redis.call('HMGET', ledger, writer, counter)
@@ -49,11 +50,17 @@ final class BatchWriter<K, V> {
                 merged[2 * i - 1], merged[2 * i] = ARGV[9 + i], ARGV[9 + 2 * n + i]
               end
               redis.call('HSET', ledger, writer, before)
-              if bucket ~= '' then redis.call('ZADD', buckets, start, bucket) end
-              for k = 4, #KEYS do
+              if bucket ~= '' then
+                local field, own = unpack(ARGV, #ARGV - 1)
+                if string.match(redis.call('HGET', settings, field) or '', '^[^#]*') ~= own then
+                  redis.call('HSET', settings, field, 'mixed')
+                end
+                redis.call('ZADD', buckets, start, bucket)
+              end
+              for k = 5, #KEYS do
                 local scored = {}
                 for i = 1, n do
-                  local score = ARGV[9 + (k - 1) * n + i]
+                  local score = ARGV[9 + (k - 2) * n + i]
                   if score == '' then
                     redis.call('ZREM', KEYS[k], ARGV[9 + i])
                   else
@@ -67,12 +74,8 @@ final class BatchWriter<K, V> {
             end
             redis.call('HSET', ledger, writer, after)
             if bucket ~= '' then
-              for k = 2, #KEYS do
-                if k ~= 3 and expiry == '' then
-                  redis.call('PERSIST', KEYS[k])
-                elseif k ~= 3 then
-                  redis.call('PEXPIREAT', KEYS[k], expiry)
-                end
+              for k = 4, #KEYS do
+                if expiry == '' then redis.call('PERSIST', KEYS[k]) else redis.call('PEXPIREAT', KEYS[k], expiry) end
               end
             end
             return {'stored'}
@@ -182,7 +185,8 @@ final class BatchWriter<K, V> {
                     .mapToObj(i -> text.add(stored.get(i), step.get(i).delta))
                     .toList();
 
-            List<String> keys = new ArrayList<>(List.of(keyspace.ledger(), keyspace.rows(bucket), keyspace.buckets()));
+            List<String> keys = new ArrayList<>(
+                    List.of(keyspace.settings(), keyspace.ledger(), keyspace.buckets(), keyspace.rows(bucket)));
             List<String> arguments = new ArrayList<>(List.of(writer, found.get(0), progress, DELETES, found.get(1)));
             arguments.addAll(
                     bucket == null
@@ -194,6 +198,7 @@ final class BatchWriter<K, V> {
             arguments.addAll(merged);
             rankings.byName().keySet().forEach(name -> keys.add(keyspace.ranking(name, bucket)));
             arguments.addAll(rankings.scoresOf(step.stream().map(Row::delta).toList(), merged, layout));
+            arguments.addAll(List.of(Settings.EXPIRY, expiry.setting()));
 
             pace.took(step.size(), arguments);
             return !keyspace.run(WRITE, keys, arguments).isEmpty();

@@ -21,6 +21,15 @@ record Sweeper(Keyspace keyspace, Settings settings, Expiry expiry) {
             return {'gone'}
             """;
 
+    /** It joins a change to the same expiry, or instances would keep stopping each other's. */
+    private static final String BEGIN = """
+            local field, prefix, id = unpack(ARGV)
+            if string.sub(redis.call('HGET', KEYS[1], field) or '', 1, #prefix) ~= prefix then
+              redis.call('HSET', KEYS[1], field, prefix .. id)
+            end
+            return {redis.call('HGET', KEYS[1], field)}
+            """;
+
     private static final String RECORD = """
             local field, before, after = unpack(ARGV)
             if redis.call('HGET', KEYS[1], field) ~= before then return {} end
@@ -47,8 +56,10 @@ record Sweeper(Keyspace keyspace, Settings settings, Expiry expiry) {
 
     /** Meanwhile the setting is one that no instance has. So if this breaks off, the next writer starts again. */
     private void applyToAll() {
-        String changing = UUID.randomUUID().toString();
-        long unused = keyspace.call(redis -> redis.hset(keyspace.settings(), Settings.EXPIRY, changing));
+        List<String> arguments = List.of(
+                Settings.EXPIRY, expiry.setting() + "#", UUID.randomUUID().toString());
+        String changing =
+                keyspace.run(BEGIN, List.of(keyspace.settings()), arguments).get(0);
         List<String> rankings = settings.storedRankings();
         new BucketList(keyspace)
                 .forEach(-Double.MAX_VALUE, Double.MAX_VALUE, bucket -> apply(changing, bucket, rankings));

@@ -42,6 +42,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.RedisClusterClient;
 import redis.clients.jedis.UnifiedJedis;
@@ -200,10 +202,7 @@ class RedisStoreTest {
 
     @Test
     void anExpiryThatIsChangedOrRemovedReachesEveryBucket() {
-        TimeSeriesAggregator<String> hits = Aggregator.builder().buildTimeSeries(HOURS);
-        Instant hour = HOURS.startOf(Instant.now());
-        IntStream.range(0, 3)
-                .forEach(back -> hits.at(hour.minus(Duration.ofHours(back))).offer("a", 1));
+        TimeSeriesAggregator<String> hits = inThreeBuckets();
         hourly(hits).expireAfter(Duration.ofDays(1)).open().write(Batch.of(hits.drain()));
 
         for (int days : new int[] {9, 2}) {
@@ -228,27 +227,60 @@ class RedisStoreTest {
         assertThat(hourly(hits).open().snapshot().size()).isEqualTo(3);
     }
 
-    @Test
-    void aChangeOfExpiryThatBreaksOffIsUndoneByAnInstanceWithTheOldOne() {
-        TimeSeriesAggregator<String> hits = Aggregator.builder().buildTimeSeries(HOURS);
-        IntStream.range(0, 3)
-                .forEach(ahead ->
-                        hits.at(Instant.now().plusSeconds(3_600L * ahead)).offer("a", 1));
+    /** Each script that stores rows or sweeps a bucket answers with one of these words. */
+    @ParameterizedTest
+    @ValueSource(strings = {"'stored'", "'gone'"})
+    void aChangeOfExpiryThatBreaksOffIsUndoneByAnInstanceWithTheOldOne(String step) {
+        TimeSeriesAggregator<String> hits = inThreeBuckets();
         RedisStore<Bucket<String>, Summary> lasting = hourly(hits).open();
-        lasting.write(Batch.of(hits.drain()));
         Faults faults = new Faults();
-        faults.nth(2, script -> script.contains("'gone'"), Faults.LOST_ANSWER);
+        faults.nth(2, script -> script.contains(step), Faults.LOST_ANSWER);
         try (UnifiedJedis failing = TestRedis.client(server, faults)) {
-            RedisStore<Bucket<String>, Summary> expiring = RedisStore.builder(
-                            failing, "hits", KeyCodec.bucketed(KeyCodec.strings()), hits)
-                    .expireAfter(Duration.ofDays(1))
-                    .open();
+            RedisStore<Bucket<String>, Summary> expiring = expiringInADay(failing, hits);
             assertThatExceptionOfType(StorageException.class).isThrownBy(() -> expiring.write(Batch.of(hits.drain())));
         }
 
         lasting.write(Batch.of(hits.drain()));
 
         assertThat(admin.keys("*").stream().map(admin::pexpireTime)).containsOnly(-1L);
+    }
+
+    @Test
+    void instancesWithTheSameNewExpiryDoNotStopEachOthersChange() {
+        TimeSeriesAggregator<String> hits = inThreeBuckets();
+        hourly(hits).open().write(Batch.of(hits.drain()));
+        Faults faults = new Faults();
+        Faults othersFaults = new Faults();
+        try (UnifiedJedis own = TestRedis.client(server, faults);
+                UnifiedJedis other = TestRedis.client(server, othersFaults)) {
+            faults.next(script -> script.contains("'gone'"), send -> {
+                othersFaults.next(script -> script.contains("'gone'"), Faults.LOST_REQUEST);
+                assertThatExceptionOfType(StorageException.class)
+                        .isThrownBy(() -> expiringInADay(other, hits).write(Batch.of(hits.drain())));
+                return send.call();
+            });
+            expiringInADay(own, hits).write(Batch.of(hits.drain()));
+        }
+
+        assertThat(admin.keys("upsum:{hits}:r*").stream().map(admin::pexpireTime))
+                .hasSize(6)
+                .doesNotContain(-1L);
+        assertThat(admin.hget("upsum:{hits}:settings", "expiry")).isEqualTo("PT24H");
+    }
+
+    private static TimeSeriesAggregator<String> inThreeBuckets() {
+        TimeSeriesAggregator<String> hits = Aggregator.builder().buildTimeSeries(HOURS);
+        Instant now = Instant.now();
+        IntStream.range(0, 3)
+                .forEach(back -> hits.at(now.minus(Duration.ofHours(back))).offer("a", 1));
+        return hits;
+    }
+
+    private static RedisStore<Bucket<String>, Summary> expiringInADay(
+            UnifiedJedis redis, TimeSeriesAggregator<String> hits) {
+        return RedisStore.builder(redis, "hits", KeyCodec.bucketed(KeyCodec.strings()), hits)
+                .expireAfter(Duration.ofDays(1))
+                .open();
     }
 
     @Test
