@@ -154,9 +154,10 @@ final class Queries<K, V> implements RowSource<K, V> {
             long keys = numberOf("uniqExact(" + String.join(", ", RowsTable.ID) + ")", condition);
             if (keys > 0) {
                 claim.renewForDeleteIfOld();
-                // If the request comes late, it spares newer rows.
-                String present =
-                        condition + " AND upsum_deadline <= " + numberOf("toUInt32(max(upsum_deadline))", condition);
+                // If the request comes late, it spares newer rows. If a proxy unpacks it and sends only its start, that
+                // is no statement.
+                String present = "(" + condition + " AND upsum_deadline <= "
+                        + numberOf("toUInt32(max(upsum_deadline))", condition) + ")";
                 claim.renewForDeleteIfOld();
                 claim.guard(() -> {
                     server.execute("ALTER TABLE " + table.name + " DELETE WHERE " + present);

@@ -180,7 +180,8 @@ record TableOpener(Server server, String view, RowsTable<?, ?> table, Ledger led
             if (columnsByTable().getOrDefault(view, Map.of()).keySet().equals(wanted.keySet())) {
                 return;
             }
-            server.execute("DROP TABLE IF EXISTS " + server.qualify(view));
+            // With the database in it, a request that a proxy unpacks and cuts short would name another table.
+            server.execute("DROP TABLE IF EXISTS " + Sql.name(view));
             server.execute("CREATE VIEW IF NOT EXISTS " + server.qualify(view) + " AS " + table.viewQuery(wanted));
         }
         throw new StorageException("the view " + server.qualify(view) + " keeps changing; try again", null);

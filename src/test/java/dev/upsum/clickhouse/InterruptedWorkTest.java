@@ -6,6 +6,7 @@ import static dev.upsum.store.Usage.tokens;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.Aggregates;
@@ -60,6 +61,22 @@ class InterruptedWorkTest {
 
     private ClickHouseStoreBuilder<Account> behindFaults() {
         return clickHouse.builder(front, "usage", KEYS).createTable();
+    }
+
+    /** Version 18.16 runs as much of a plain request as has arrived, and a proxy may unpack ours. */
+    @Test
+    void noBeginningOfADeleteIsAStatement() {
+        Store<Account, Totals> store = behindFaults().openFor(tokens());
+        store.write(Batch.of(tokens(1, "a", "b")));
+        AtomicReference<String> alter = new AtomicReference<>();
+        faults.next(request -> request.startsWith("ALTER") && alter.compareAndSet(null, request), Callable::call);
+        assertThat(store.select().where("tenant", "a").delete()).isOne();
+
+        for (int end = alter.get().indexOf(" AND "); end > 0; end = alter.get().indexOf(" AND ", end + 1)) {
+            String cut = alter.get().substring(0, end);
+            assertThatThrownBy(() -> clickHouse.rows(cut)).hasMessageContaining("Syntax error");
+        }
+        assertThat(alter.get()).contains(" AND ");
     }
 
     @Test

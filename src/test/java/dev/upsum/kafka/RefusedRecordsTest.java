@@ -186,6 +186,7 @@ class RefusedRecordsTest {
         });
 
         until(() -> ingest.health().recordsStored() >= 50 || calls.get() > 300);
+        assertThat(calls).hasValueLessThanOrEqualTo(300);
         ingest.close();
 
         long stored = ingests.store.positions().get(topic.name + "-0");
