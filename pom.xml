@@ -502,7 +502,7 @@
       </build>
     </profile>
     <profile>
-      <!-- Mutation testing of the table and the states, by the quick and deterministic tests. See scripts/mutate. -->
+      <!-- Mutation testing. scripts/mutate names the classes and their tests. -->
       <id>mutation</id>
       <build>
         <plugins>
@@ -518,41 +518,16 @@
               </dependency>
             </dependencies>
             <configuration>
-              <targetClasses>
-                <param>dev.upsum.internal.ingest.*</param>
-                <param>dev.upsum.internal.engine.*</param>
-                <param>dev.upsum.internal.table.*</param>
-                <param>dev.upsum.internal.state.Sums</param>
-                <param>dev.upsum.internal.state.Moments</param>
-                <param>dev.upsum.internal.state.Latest</param>
-                <param>dev.upsum.internal.state.Layout</param>
-                <param>dev.upsum.internal.state.PlainAdd</param>
-                <param>dev.upsum.internal.state.Values</param>
-                <param>dev.upsum.internal.state.Readings</param>
-              </targetClasses>
-              <targetTests>
-                <param>dev.upsum.NumbersTest</param>
-                <param>dev.upsum.CombineLawsTest</param>
-                <param>dev.upsum.AggregatorModelTest</param>
-                <param>dev.upsum.TimeSeriesModelTest</param>
-                <param>dev.upsum.TimeSeriesTest</param>
-                <param>dev.upsum.RetentionTest</param>
-                <param>dev.upsum.RefusalsTest</param>
-                <param>dev.upsum.CustomAggregatorTest</param>
-                <param>dev.upsum.DrainLeaseTest</param>
-                <param>dev.upsum.DistinctTest</param>
-                <param>dev.upsum.TableLifeTest</param>
-                <param>dev.upsum.EdgeStatesTest</param>
-              </targetTests>
               <jvmArgs>
                 <arg>-Dseeds=2</arg>
+                <arg>-Djournal.seeds=3</arg>
                 <arg>-Xmx1g</arg>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
               </jvmArgs>
               <excludedGroups>long</excludedGroups>
               <outputFormats>CSV,HTML</outputFormats>
-              <threads>3</threads>
+              <threads>2</threads>
               <!-- A mutant that leaves a row locked hangs, and there are many. -->
               <timeoutConstant>1000</timeoutConstant>
             </configuration>
