@@ -38,6 +38,11 @@ public sealed interface AnyAggregator<K, V> extends Drainable<K, V>
         return List.of(this);
     }
 
+    /** As {@link Snapshot#filter} of a snapshot, but it copies only the rows that pass. The test may use this aggregator. */
+    default Snapshot<K, V> slice(Predicate<? super K> keeps) {
+        return Core.of(this).slice(keeps);
+    }
+
     /** The number of keys held; in a time series, of pairs of key and bucket. */
     default long size() {
         return Core.of(this).engine().size();

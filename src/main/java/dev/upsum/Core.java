@@ -4,6 +4,7 @@ import dev.upsum.internal.engine.Boundaries;
 import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.Leaderboard;
+import dev.upsum.internal.engine.Slice;
 import dev.upsum.internal.engine.TimeRange;
 import dev.upsum.internal.ingest.CustomIntake;
 import dev.upsum.internal.snapshot.SnapshotRows;
@@ -63,6 +64,14 @@ record Core<K, V>(
 
     Snapshot<K, V> snapshot() {
         return guarded(() -> wrap(engine.snapshot()));
+    }
+
+    /** The test runs unguarded, as it runs under no lock. */
+    Snapshot<K, V> slice(Predicate<? super K> keeps) {
+        Objects.requireNonNull(keeps, "keeps");
+        Slice<K> slice = guarded(() -> new Slice<>(engine));
+        slice.choose(keeps);
+        return wrap(guarded(slice::copy));
     }
 
     Snapshot<K, V> drain() {

@@ -67,18 +67,10 @@ public final class Snapshot<K, V> {
     }
 
     /**
-     * As {@link #of(Map, Summary)}, for summaries that each cover one of these buckets. Like a {@link #rollUp}, it is
-     * refused by a series or a table of finer ones. Unlike one, it can be {@linkplain TimeBuckets#regroup regrouped}.
-     */
-    public static <K> Snapshot<K, Summary> of(Map<K, Summary> summaries, Summary overflow, TimeBuckets buckets) {
-        Snapshot<K, Summary> all = of(summaries, overflow);
-        return new Snapshot<>(all.type, all.rows, BucketLabels.unmoved(buckets));
-    }
-
-    /**
-     * As {@link #of(Map, Summary)}, for the states of any result. Those of equal keys are combined in their order.
+     * For authors of stores: as {@link #of}, for the states of any result. Those of equal keys are combined in their order.
      *
-     * @param buckets what each state covers, as in {@link #of(Map, Summary, TimeBuckets)}; null if that is not known
+     * @param buckets what each state covers, or null if that is not known. With them, a series or a table of finer ones refuses the
+     *     snapshot, and it can be {@linkplain TimeBuckets#regroup regrouped}.
      * @throws IllegalArgumentException if the states were not all made with the same settings
      */
     public static <K, V> Snapshot<K, V> ofStates(

@@ -130,7 +130,7 @@ class CalendarsTest {
         Snapshot<Bucket<String>, Summary> daily =
                 codec.fromBytes(codec.toBytes(TimeBuckets.days(UTC).regroup(hourly)));
         Snapshot<Bucket<String>, Summary> stored =
-                Snapshot.of(hourly.asMap(), hourly.overflow(), TimeBuckets.hours(UTC));
+                Snapshot.ofStates(hourly.states().entrySet(), hourly.overflowState(), TimeBuckets.hours(UTC));
         TimeBuckets months = TimeBuckets.months(UTC);
 
         assertThat(sums(months.regroup(daily))).isEqualTo("{2025-01-01T00:00:00Z=11}");
@@ -158,7 +158,8 @@ class CalendarsTest {
         TimeBuckets fromThe31st = TimeBuckets.months(UTC, 31);
         // Both start on April 30th.
         Snapshot<Bucket<String>, Summary> live = snapshotOf(fromThe31st, "2025-05-30T12:00:00Z");
-        Snapshot<Bucket<String>, Summary> stored = Snapshot.of(live.asMap(), live.overflow(), fromThe31st);
+        Snapshot<Bucket<String>, Summary> stored =
+                Snapshot.ofStates(live.states().entrySet(), live.overflowState(), fromThe31st);
 
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Aggregator.builder()

@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class SlicesTest {
     private static final TimeBuckets HOURS = TimeBuckets.hours(ZoneOffset.UTC);
@@ -29,6 +31,36 @@ class SlicesTest {
                         .total()
                         .count())
                 .isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Way.class)
+    void aSliceHasTheRowsThatPassAndNoOverflow(Way way) {
+        LongAggregator longs =
+                way.on(Aggregator.builder()).maxKeys(100, WhenFull.FOLD).buildForLongKeys();
+        IntStream.range(0, 20_000).forEach(i -> longs.offer(i % 200, i));
+
+        Snapshot<Long, Summary> slice = longs.slice(key -> key % 50 == 7 && longs.size() > 0);
+
+        assertThat(slice.asMap()).containsOnlyKeys(7L, 57L);
+        assertThat(slice.total().sumAsLong())
+                .isEqualTo(IntStream.range(0, 20_000)
+                        .filter(i -> i % 200 == 7 || i % 200 == 57)
+                        .sum());
+    }
+
+    @Test
+    void aSliceHasWhatIsRetainedAndNotWhatIsRemovedMeanwhile() {
+        TimeSeriesAggregator<String> series =
+                Aggregator.builder().retainDrained().buildTimeSeries(HOURS);
+        List.of("kept", "removed").forEach(series.at(Instant.EPOCH)::increment);
+        series.drain();
+
+        Snapshot<Bucket<String>, Summary> slice =
+                series.slice(bucket -> series.remove("removed").count() >= 0);
+
+        assertThat(slice.asMap()).containsOnlyKeys(new Bucket<>("kept", Instant.EPOCH));
+        assertThat(SummaryParts.timeBuckets(slice)).contains("Hours in Z");
     }
 
     @Test

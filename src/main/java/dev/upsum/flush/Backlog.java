@@ -3,6 +3,7 @@ package dev.upsum.flush;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.DrainLease;
+import dev.upsum.Drainable;
 import dev.upsum.ResultState;
 import dev.upsum.Snapshot;
 import dev.upsum.internal.journal.JournaledBatches;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * files. Thread-safe. No lock here is held while the sink runs, so a hung sink cannot keep {@code close} from spooling.
  */
 final class Backlog<K, V> {
+    final Drainable<K, V> source;
+    final Destinations destinations;
     private final DrainLease<K, V> lease;
     final UUID writer = UUID.randomUUID();
     private final PendingBatches<K, V> pending;
@@ -57,10 +60,14 @@ final class Backlog<K, V> {
     private long gotAll;
 
     Backlog(
+            Drainable<K, V> source,
+            Destinations destinations,
             DrainLease<K, V> lease,
             @Nullable Spool<K, V> spool,
             @Nullable JournaledBatches journal,
             @Nullable Duration grace) {
+        this.source = source;
+        this.destinations = destinations;
         this.grace = grace;
         this.lease = lease;
         this.spool = spool;

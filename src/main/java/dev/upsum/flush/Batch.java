@@ -102,7 +102,7 @@ public final class Batch<K, V> {
 
     /**
      * For a store, once it knows that it holds this batch. The flusher then lists the store in {@link
-     * Flusher#lastStored()}, whatever sinks stand between the two.
+     * FlushPoint#lastStored()}, whatever sinks stand between the two.
      */
     public void noteStored(Sink<?, ?> store) {
         receipts.stored.merge(store, !derived, Boolean::logicalOr);

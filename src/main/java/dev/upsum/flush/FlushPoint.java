@@ -1,9 +1,12 @@
 package dev.upsum.flush;
 
+import dev.upsum.Drainable;
 import dev.upsum.ResultState;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,24 @@ public final class FlushPoint<K, V> {
         this.pending = List.copyOf(pending);
         this.drained = drained;
         this.discarded = discarded;
+    }
+
+    /** What the flusher drains. */
+    public Drainable<K, V> source() {
+        return backlog.source;
+    }
+
+    /** The flusher's sink, and the stores behind that which have so far {@linkplain Batch#noteStored noted} a batch as it was drained. */
+    public Set<Sink<?, ?>> sinks() {
+        return backlog.destinations.ofWholeBatches();
+    }
+
+    /**
+     * For each store that has so far {@linkplain Batch#noteStored noted} one, the id of the latest delivered batch. A copy of the store that
+     * lacks this id is behind, and would give too low a live total.
+     */
+    public Map<Sink<?, ?>, String> lastStored() {
+        return backlog.destinations.lastStored();
     }
 
     /** The {@linkplain Batch#writer writers} of the batches that the sink has yet to accept, and of all that will follow. */

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -49,12 +48,10 @@ public final class Flusher<K, V> implements AutoCloseable {
         CLOSED
     }
 
-    private final Drainable<K, V> source;
     private final Backlog<K, V> backlog;
     private final Sink<K, V> sink;
     private final Schedule schedule;
     private final long closeNanos;
-    private final Destinations destinations;
     private final Sends sends;
     private final Thread thread;
     private final AtomicReference<@Nullable Thread> closer = new AtomicReference<>();
@@ -70,16 +67,9 @@ public final class Flusher<K, V> implements AutoCloseable {
     private long succeededRound;
     private long failedRound;
 
-    Flusher(
-            Drainable<K, V> source,
-            Backlog<K, V> backlog,
-            Sink<K, V> sink,
-            Schedule schedule,
-            long closeNanos,
-            ThreadFactory threads) {
-        this.source = source;
-        this.destinations = new Destinations(sink);
-        this.sends = new Sends(source, backlog.pending().stream().map(Batch::id).toList());
+    Flusher(Backlog<K, V> backlog, Sink<K, V> sink, Schedule schedule, long closeNanos, ThreadFactory threads) {
+        this.sends = new Sends(
+                backlog.source, backlog.pending().stream().map(Batch::id).toList());
         this.thread = threads.newThread(this::run);
         this.backlog = backlog;
         this.sink = sink;
@@ -197,24 +187,6 @@ public final class Flusher<K, V> implements AutoCloseable {
      */
     public FlushPoint<K, V> point() {
         return backlog.point();
-    }
-
-    /** What this flusher drains. */
-    public Drainable<K, V> source() {
-        return source;
-    }
-
-    /** Its sink, and the stores behind that which have {@linkplain Batch#noteStored noted} a batch as it was drained. */
-    public Set<Sink<?, ?>> sinks() {
-        return destinations.ofWholeBatches();
-    }
-
-    /**
-     * For each store that has {@linkplain Batch#noteStored noted} one, the id of the latest batch that has left {@link
-     * #undelivered}. A copy of the store that lacks this id is behind, and would give too low a live total.
-     */
-    public Map<Sink<?, ?>, String> lastStored() {
-        return destinations.lastStored();
     }
 
     /**
@@ -418,7 +390,7 @@ public final class Flusher<K, V> implements AutoCloseable {
             throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
         }
         sink.write(batch);
-        destinations.delivered(batch);
+        backlog.destinations.delivered(batch);
         long setAside = batch.receipts.rowsSetAside();
         backlog.delivered(batch);
         long failures = health.consecutiveFailures();

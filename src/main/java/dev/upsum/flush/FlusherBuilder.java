@@ -141,7 +141,7 @@ public final class FlusherBuilder<K, V> {
                 long unusedButRefusesOtherSources = lease.closedKeys(grace);
             }
             JournaledBatches journal = journalOf(source);
-            backlog = new Backlog<>(lease, openSpool(journal), journal, grace);
+            backlog = new Backlog<>(source, new Destinations(sink), lease, openSpool(journal), journal, grace);
         } catch (RuntimeException | Error e) {
             lease.close();
             throw e;
@@ -150,7 +150,7 @@ public final class FlusherBuilder<K, V> {
         try {
             backlog.takeWaiting();
             backlog.pending().forEach(this::requireReplayable);
-            return new Flusher<>(source, backlog, sink, schedule, closeNanos, threads).start();
+            return new Flusher<>(backlog, sink, schedule, closeNanos, threads).start();
         } catch (RuntimeException | Error e) {
             backlog.release();
             throw e;

@@ -2,6 +2,7 @@ package dev.upsum.postgres;
 
 import dev.upsum.AnyAggregator;
 import dev.upsum.Bucket;
+import dev.upsum.Drainable;
 import dev.upsum.ResultState;
 import dev.upsum.Snapshot;
 import dev.upsum.SummaryParts;
@@ -25,14 +26,17 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Adds what a flusher has yet to deliver to what a store holds, and refuses wherever the two do not belong together. Thread-safe. */
-record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
+record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher, Drainable<K, V> source) {
     private static final int PATIENCE_MILLIS = 30_000;
+
+    LiveTotals(PostgresTable<K, V> store, Flusher<K, V> flusher) {
+        this(store, flusher, flusher.point().source());
+    }
 
     /** Refuses what can be told without the database. */
     void requireFit() {
-        FlushPoint<K, V> unusedPoint = flusher.point();
-        Optional<String> unusedBatch = lastStoredHere();
-        Snapshot<K, V> none = TableSpec.emptySnapshotOf(flusher.source());
+        Optional<String> unusedBatch = lastStoredHere(flusher.point());
+        Snapshot<K, V> none = TableSpec.emptySnapshotOf(source);
         ResultState<V> unusedState = store.spec().parts().empty().combine(none.overflowState());
         requireSameBucketAt(Instant.now(), bucketsOf(none));
     }
@@ -41,15 +45,14 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     void requireKey(K key) {
         RowKey unused = store.spec().keys().toRow(key);
         requireSameBucket(
-                key,
-                flusher.source() instanceof AnyAggregator<K, V> aggregator ? aggregator.buckets() : Optional.empty());
+                key, source instanceof AnyAggregator<K, V> aggregator ? aggregator.buckets() : Optional.empty());
     }
 
     /** The function is given what is stored, and then the rest. */
     V get(K key, BiFunction<ResultState<V>, ResultState<V>, V> plus) {
         TotalsTable<K, V> table = store.table();
         RowKey row = table.keys().toRow(key);
-        Snapshot<K, V> none = TableSpec.emptySnapshotOf(flusher.source());
+        Snapshot<K, V> none = TableSpec.emptySnapshotOf(source);
         requireSameBucket(key, bucketsOf(none));
         while (true) {
             Reading<K, V> reading = store.database.read(connection -> read(connection, List.of(row)));
@@ -64,7 +67,7 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     /** It gives up on a connection that has gone silent, which would end all refreshes. A key that is discarded meanwhile is left out. */
     Map<K, LiveTotal<K, V>> load(List<K> keys) {
         TotalsTable<K, V> table = store.table();
-        Optional<TimeBuckets> flushed = bucketsOf(TableSpec.emptySnapshotOf(flusher.source()));
+        Optional<TimeBuckets> flushed = bucketsOf(TableSpec.emptySnapshotOf(source));
         Map<List<Boolean>, Map<K, RowKey>> byNulls = new HashMap<>();
         for (K key : keys) {
             requireSameBucket(key, flushed);
@@ -101,7 +104,7 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     private Reading<K, V> read(Connection connection, List<RowKey> alike) throws SQLException {
         // The flusher first: whatever is delivered between the two reads is then found in the ledger.
         FlushPoint<K, V> point = flusher.point();
-        Optional<String> lastStored = lastStoredHere();
+        Optional<String> lastStored = lastStoredHere(point);
         List<UUID> writers = new ArrayList<>(point.writers());
         lastStored.ifPresent(id -> writers.add(UUID.fromString(id.substring(0, id.indexOf('_')))));
         Filter filter = Filter.ofKeys(connection, store.table().keys(), alike);
@@ -114,10 +117,10 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     }
 
     /** A sink that passes on only parts of batches may just not have had one for this table yet. */
-    private Optional<String> lastStoredHere() {
+    private Optional<String> lastStoredHere(FlushPoint<K, V> point) {
         // In this order, as both only grow.
-        Set<Sink<?, ?>> sinks = flusher.sinks();
-        Map<Sink<?, ?>, String> lastStored = flusher.lastStored();
+        Set<Sink<?, ?>> sinks = point.sinks();
+        Map<Sink<?, ?>, String> lastStored = point.lastStored();
         Optional<String> here = lastStored.keySet().stream()
                 .filter(this::isThisTable)
                 .max(Comparator.comparing(sink -> tableOf(sink).equals(Optional.of(store))))
@@ -143,7 +146,7 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher) {
     }
 
     private Optional<TimeBuckets> bucketsOf(Snapshot<K, V> ofTheSource) {
-        return flusher.source() instanceof AnyAggregator<K, V> aggregator
+        return source instanceof AnyAggregator<K, V> aggregator
                 ? aggregator.buckets()
                 : SummaryParts.timeBuckets(ofTheSource).flatMap(SummaryParts::parseTimeBuckets);
     }

@@ -55,10 +55,11 @@ public final class PostgresStore<K> implements PositionedStore<K, Summary> {
         if (isOfSummaries(snapshot)) {
             return snapshot;
         }
+        Snapshot<K, Summary> summaries = Snapshot.of(snapshot.asMap(), snapshot.overflow());
         return SummaryParts.timeBuckets(snapshot)
                 .flatMap(SummaryParts::parseTimeBuckets)
-                .map(buckets -> Snapshot.of(snapshot.asMap(), snapshot.overflow(), buckets))
-                .orElseGet(() -> Snapshot.of(snapshot.asMap(), snapshot.overflow()));
+                .map(buckets -> Snapshot.ofStates(summaries.states().entrySet(), summaries.overflowState(), buckets))
+                .orElse(summaries);
     }
 
     @Override

@@ -30,8 +30,7 @@ public final class TotalsCache<K, V> implements AutoCloseable {
 
     /** The settings of a cache of a table, and of the flusher that writes to it, by itself or through a sink that keeps keys and ids. */
     public static <K, V> TotalsCacheBuilder<K, V> builder(PostgresTable<K, V> table, Flusher<K, V> flusher) {
-        return new TotalsCacheBuilder<>(
-                new LiveTotals<>(requireNonNull(table, "table"), requireNonNull(flusher, "flusher")));
+        return new TotalsCacheBuilder<>(requireNonNull(table, "table"), requireNonNull(flusher, "flusher"));
     }
 
     /** As the other, for a store of summaries. */

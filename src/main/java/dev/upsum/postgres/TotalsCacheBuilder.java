@@ -3,6 +3,7 @@ package dev.upsum.postgres;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.AnyAggregator;
+import dev.upsum.flush.Flusher;
 import java.time.Duration;
 
 /**
@@ -17,12 +18,14 @@ public final class TotalsCacheBuilder<K, V> {
     /** Longer than a pool's usual wait for a connection, and than the limit of a query. */
     private static final Duration PATIENCE = Duration.ofSeconds(40);
 
-    private final LiveTotals<K, V> totals;
+    private final PostgresTable<K, V> table;
+    private final Flusher<K, V> flusher;
     private int maxKeys = 10_000;
     private Duration period = Duration.ofSeconds(5);
 
-    TotalsCacheBuilder(LiveTotals<K, V> totals) {
-        this.totals = totals;
+    TotalsCacheBuilder(PostgresTable<K, V> table, Flusher<K, V> flusher) {
+        this.table = table;
+        this.flusher = flusher;
     }
 
     /**
@@ -63,8 +66,9 @@ public final class TotalsCacheBuilder<K, V> {
     }
 
     TotalsCache<K, V> start(Duration patience) {
+        LiveTotals<K, V> totals = new LiveTotals<>(table, flusher);
         totals.requireFit();
-        if (!(totals.flusher().source() instanceof AnyAggregator)) {
+        if (!(totals.source() instanceof AnyAggregator)) {
             System.getLogger(TotalsCache.class.getName())
                     .log(
                             WARNING,

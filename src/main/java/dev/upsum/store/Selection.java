@@ -1,5 +1,7 @@
 package dev.upsum.store;
 
+import dev.upsum.AnyAggregator;
+import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
 import java.time.Instant;
 import java.util.NavigableMap;
@@ -7,7 +9,8 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a {@link Store} that meet all of some conditions. Each question reads the store anew. The overflow has no key or time, so
+ * The rows of a {@link Store}, or {@linkplain #of of an aggregator}, that meet all of some conditions. Each question reads them anew.
+ * The overflow has no key or time, so
  * any condition leaves it out. Immutable and thread-safe.
  *
  * <p>Where the order of a custom aggregate's states matters, rows merge by their buckets, oldest first.
@@ -16,6 +19,18 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the result for one key
  */
 public interface Selection<K, V> {
+    /**
+     * All the rows that an aggregator holds, so that one piece of code can question either it or a store. Each question looks at every key,
+     * and copies the rows that are selected. What was drained is missing, unless it is retained. {@link #delete} throws as {@link
+     * AnyAggregator#discard} does.
+     *
+     * @param keys names the columns
+     */
+    static <K, V> Selection<K, V> of(AnyAggregator<K, V> aggregator, KeyCodec<K> keys) {
+        return new HeldRows<>(
+                aggregator, keys, Criteria.all(keys, aggregator.buckets().orElse(null)));
+    }
+
     /**
      * The rows of this selection that have a value in one of the key's columns.
      *

@@ -1,0 +1,50 @@
+package dev.upsum.internal.engine;
+
+import dev.upsum.internal.snapshot.KeyType;
+import dev.upsum.internal.snapshot.SnapshotRows;
+import dev.upsum.internal.table.Row;
+import dev.upsum.internal.table.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Copies the rows whose keys pass a test, and no others. One thread makes it, and calls its methods in order. */
+public final class Slice<K> {
+    private final Engine<K, ?> engine;
+    private final List<K> chosen = new ArrayList<>();
+
+    public Slice(Engine<K, ?> engine) {
+        this.engine = engine;
+        engine.retention.expire();
+        engine.reader.settleAll();
+    }
+
+    /** The test runs under no lock. */
+    public void choose(Predicate<? super K> keeps) {
+        for (Table table : engine.store.timeline().all()) {
+            // A table that is being spread as it is listed may give a key twice.
+            engine.reader.liveKeys(table, engine.keyType).stream()
+                    .filter(keeps)
+                    .distinct()
+                    .forEach(chosen::add);
+        }
+    }
+
+    /** Oldest bucket first. A key that has been drained meanwhile is left out. */
+    public SnapshotRows<K> copy() {
+        KeyType<K> keyType = engine.keyType;
+        List<K> keys = new ArrayList<>();
+        List<Row> states = new ArrayList<>();
+        for (K key : chosen) {
+            Table table = engine.tableAt(engine.millisOf(key));
+            Row state = table == null
+                    ? null
+                    : engine.reader.read(table, keyType.word(key), keyType.object(key), true, false);
+            if (state != null) {
+                keys.add(key);
+                states.add(state);
+            }
+        }
+        return new SnapshotRows<>(keys, states, engine.type.format.newRow());
+    }
+}
