@@ -5,7 +5,7 @@
 
   <groupId>dev.upsum</groupId>
   <artifactId>upsum</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <name>Upsum</name>
   <description>Embeddable streaming aggregation for the JVM, with exactly-once flushing to PostgreSQL.</description>
@@ -265,6 +265,9 @@
         <version>3.5.6</version>
         <configuration>
           <argLine>${test.jvmOptions}</argLine>
+          <!-- Many tests cause failures on purpose. What the library logs for them goes to target/surefire-reports. -->
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <printSummary>false</printSummary>
         </configuration>
         <executions>
           <execution>
@@ -520,7 +523,6 @@
             <configuration>
               <jvmArgs>
                 <arg>-Dseeds=2</arg>
-                <arg>-Djournal.seeds=3</arg>
                 <arg>-Xmx1g</arg>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>

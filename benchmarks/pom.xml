@@ -5,7 +5,7 @@
 
   <groupId>dev.upsum</groupId>
   <artifactId>upsum-benchmarks</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <name>Upsum benchmarks</name>
 

@@ -5,10 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
-import dev.upsum.Aggregator;
+import dev.upsum.CustomAggregator;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
 import dev.upsum.TimeSeriesAggregator;
+import dev.upsum.Totals;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -22,10 +23,10 @@ final class Dashboard implements HttpHandler {
     private static final Duration CHARTED = Duration.ofMinutes(1);
     private static final int TOP_ROUTES = 8;
 
-    private final Aggregator<String> byRoute;
+    private final CustomAggregator<String, ?, Totals> byRoute;
     private final TimeSeriesAggregator<String> bySecond;
 
-    Dashboard(Aggregator<String> byRoute, TimeSeriesAggregator<String> bySecond) {
+    Dashboard(CustomAggregator<String, ?, Totals> byRoute, TimeSeriesAggregator<String> bySecond) {
         this.byRoute = byRoute;
         this.bySecond = bySecond;
     }
@@ -50,16 +51,18 @@ final class Dashboard implements HttpHandler {
                 .map(second -> "{" + latency(second) + "}")
                 .collect(joining(","));
 
-        Snapshot<String, Summary> snapshot = byRoute.snapshot();
-        String routes = snapshot.top(TOP_ROUTES, Summary::count).stream()
+        Snapshot<String, Totals> snapshot = byRoute.snapshot();
+        String routes = snapshot.top(TOP_ROUTES, Totals::count).stream()
                 .map(entry -> route(entry.getKey(), entry.getValue()))
                 .collect(joining(","));
         return "{\"total\":%s,\"routes\":[%s],\"seconds\":[%s]}"
                 .formatted(route(LatencyService.ALL_ROUTES, snapshot.total()), routes, seconds);
     }
 
-    private static String route(String name, Summary summary) {
-        return "{\"name\":%s,\"visitors\":%s,%s}".formatted(quoted(name), summary.distinctEstimate(), latency(summary));
+    private static String route(String name, Totals totals) {
+        return "{\"name\":%s,\"visitors\":%s,%s}"
+                .formatted(
+                        quoted(name), totals.get(LatencyService.VISITORS), latency(totals.get(LatencyService.MILLIS)));
     }
 
     private static String latency(Summary summary) {

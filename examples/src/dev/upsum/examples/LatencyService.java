@@ -2,14 +2,18 @@ package dev.upsum.examples;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
-import dev.upsum.Distinct;
+import dev.upsum.CustomAggregator;
+import dev.upsum.Measure;
 import dev.upsum.Snapshot;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
+import dev.upsum.Totals;
 import dev.upsum.WhenFull;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
@@ -19,7 +23,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * An HTTP service that aggregates its own latencies and visitors. It sends itself some requests, prints a table and
+ * An HTTP service that keeps several measures of its own requests. It sends itself some requests, prints a table and
  * exits. With {@code --dashboard} it keeps running and serves a live page.
  */
 public final class LatencyService implements AutoCloseable {
@@ -28,12 +32,18 @@ public final class LatencyService implements AutoCloseable {
     static final int REQUESTS = 2_000;
     private static final int LONGEST_ROUTE = 80;
 
+    record Request(String visitor, int status, BigDecimal revenue, double millis) {}
+
+    static final Measure<Request, Long> VISITORS = Measure.distinctText("visitors", Request::visitor);
+    static final Measure<Request, Long> ERRORS = Measure.countIf("errors", request -> request.status() >= 400);
+    static final Measure<Request, BigDecimal> REVENUE = Measure.sumDecimal("revenue", 2, Request::revenue);
+    static final Measure<Request, Summary> MILLIS =
+            Measure.summary("millis", Aggregator.builder().quantiles(), Request::millis);
+
     // Clients choose the paths, so the number of keys needs a cap.
-    private final Aggregator<String> byRoute = Aggregator.builder()
-            .quantiles()
-            .distinct(Distinct.textIds())
+    private final CustomAggregator<String, Request, Totals> byRoute = Aggregator.builder()
             .maxKeys(1_000, WhenFull.FOLD)
-            .build();
+            .buildCustom(Aggregates.allOf(VISITORS, ERRORS, REVENUE, MILLIS));
     private final TimeSeriesAggregator<String> bySecond = Aggregator.builder()
             .quantiles()
             .buildTimeSeries(TimeBuckets.of(Duration.ofSeconds(1)).retain(Duration.ofMinutes(2)));
@@ -80,7 +90,7 @@ public final class LatencyService implements AutoCloseable {
             int status = Shop.serve(route);
             double millis = (System.nanoTime() - start) / 1e6;
 
-            byRoute.offerWithId(route, millis, visitor);
+            byRoute.offer(route, new Request(visitor, status, Shop.revenueOf(route), millis));
             bySecond.offer(ALL_ROUTES, millis);
             exchange.sendResponseHeaders(status, -1);
         }
@@ -91,21 +101,25 @@ public final class LatencyService implements AutoCloseable {
     }
 
     String table() {
-        Snapshot<String, Summary> snapshot = byRoute.snapshot();
-        StringBuilder table = new StringBuilder("route       requests  visitors  mean ms   p50 ms   p99 ms   max ms\n");
-        for (var entry : snapshot.top(10, Summary::count)) {
+        Snapshot<String, Totals> snapshot = byRoute.snapshot();
+        StringBuilder table = new StringBuilder(
+                "route       requests  visitors  errors   revenue  mean ms   p50 ms   p99 ms   max ms\n");
+        for (var entry : snapshot.top(10, Totals::count)) {
             table.append(row(entry.getKey(), entry.getValue()));
         }
         return table.append(row(ALL_ROUTES, snapshot.total())).toString();
     }
 
-    private static String row(String route, Summary latency) {
+    private static String row(String route, Totals totals) {
+        Summary latency = totals.get(MILLIS);
         return String.format(
                 Locale.ROOT,
-                "%-11s %8d %9d %8.2f %8.2f %8.2f %8.2f\n",
+                "%-11s %8d %9d %7d %9s %8.2f %8.2f %8.2f %8.2f\n",
                 route,
-                latency.count(),
-                latency.distinctEstimate(),
+                totals.count(),
+                totals.get(VISITORS),
+                totals.get(ERRORS),
+                totals.get(REVENUE),
                 latency.mean(),
                 latency.quantile(0.5),
                 latency.quantile(0.99),

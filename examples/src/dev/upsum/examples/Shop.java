@@ -1,5 +1,6 @@
 package dev.upsum.examples;
 
+import java.math.BigDecimal;
 import java.net.HttpURLConnection;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -11,6 +12,11 @@ final class Shop {
             Map.of("/", 0.4, "/products", 1.5, "/search", 4.0, "/cart", 1.0, "/login", 6.0, "/checkout", 10.0);
 
     private Shop() {}
+
+    /** What a request to the route has earned. */
+    static BigDecimal revenueOf(String route) {
+        return route.equals("/checkout") ? new BigDecimal("19.99") : BigDecimal.ZERO;
+    }
 
     /** Returns the HTTP status. */
     static int serve(String route) {

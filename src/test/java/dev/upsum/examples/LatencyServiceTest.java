@@ -35,7 +35,7 @@ class LatencyServiceTest {
                     .isEqualTo(2000);
             for (List<String> row : rows) {
                 List<Double> p50P99Max =
-                        row.subList(4, 7).stream().map(Double::valueOf).toList();
+                        row.subList(6, 9).stream().map(Double::valueOf).toList();
                 assertThat(p50P99Max).isSorted().allMatch(millis -> millis > 0);
             }
         } finally {
@@ -44,17 +44,17 @@ class LatencyServiceTest {
     }
 
     @Test
-    void countsRequestsAndVisitorsByRoute() throws Exception {
+    void keepsEveryMeasureByRoute() throws Exception {
         try (LatencyService service = new LatencyService()) {
             Visitors visitors = new Visitors(service.address());
             for (String visitor : List.of("a", "b", "a")) {
-                assertThat(visitors.visit("/cart", visitor)).isEqualTo(204);
+                assertThat(visitors.visit("/checkout", visitor)).isEqualTo(204);
             }
             assertThat(visitors.visit("/missing", "c")).isEqualTo(404);
 
             assertThat(rowsOf(service.table().lines().toList()))
-                    .extracting(row -> String.join(" ", row.subList(0, 3)))
-                    .containsExactly("/cart 3 2", "/missing 1 1", "all 4 3");
+                    .extracting(row -> String.join(" ", row.subList(0, 5)))
+                    .containsExactly("/checkout 3 2 0 59.97", "/missing 1 1 1 0.00", "all 4 3 1 59.97");
         }
     }
 

@@ -24,7 +24,8 @@ class ManualTest {
     static List<Path> pages() throws IOException {
         try (Stream<Path> root = Files.list(Path.of(""));
                 Stream<Path> docs = Files.list(Path.of("docs"))) {
-            return Stream.concat(root, docs)
+            return Stream.of(root, docs, Stream.of(Path.of("examples", "metering", "README.md")))
+                    .flatMap(files -> files)
                     .filter(file -> file.toString().endsWith(".md"))
                     .sorted()
                     .toList();

@@ -1,7 +1,6 @@
 package dev.upsum.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.upsum.Aggregator;
@@ -10,7 +9,6 @@ import dev.upsum.KeyCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
-import dev.upsum.examples.UsageMetering;
 import dev.upsum.flush.Batch;
 import dev.upsum.flush.Flusher;
 import java.io.IOException;
@@ -84,13 +82,6 @@ class ManualTest {
             }
             assertThat(List.of(usage.get("a").count(), store.get("a").count())).containsOnly((long) run);
         }
-    }
-
-    @Test
-    void theMeteringExampleFindsItsBillExact() {
-        TestDatabase.cluster(); // skips where PostgreSQL is missing
-
-        assertThatNoException().isThrownBy(() -> UsageMetering.main(new String[0]));
     }
 
     @Test
