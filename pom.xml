@@ -267,7 +267,10 @@
           <argLine>${test.jvmOptions}</argLine>
           <!-- Many tests cause failures on purpose. What the library logs for them goes to target/surefire-reports. -->
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <printSummary>false</printSummary>
+          <!-- No line for each class. Failures and the totals are printed at the end. -->
+          <statelessTestsetInfoReporter>
+            <disable>true</disable>
+          </statelessTestsetInfoReporter>
         </configuration>
         <executions>
           <execution>

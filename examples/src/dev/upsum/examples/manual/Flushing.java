@@ -4,14 +4,11 @@ import dev.upsum.Aggregator;
 import dev.upsum.AnyAggregator;
 import dev.upsum.Bucket;
 import dev.upsum.Drainable;
-import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
-import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.flush.Flusher;
 import dev.upsum.flush.Sink;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
@@ -21,11 +18,9 @@ final class Flushing {
 
     private Flushing() {}
 
-    static void flush(Aggregator<String> latency, Sink<String, Summary> sink, Path directory) {
-        Flusher<String, Summary> flusher = Flusher.builder(latency, sink)
-                .every(Duration.ofSeconds(5))
-                .spoolTo(directory, SnapshotCodec.of(KeyCodec.strings()))
-                .start();
+    static void flush(Aggregator<String> latency, Sink<String, Summary> sink) {
+        Flusher<String, Summary> flusher =
+                Flusher.builder(latency, sink).every(Duration.ofSeconds(5)).start();
         latency.offer("/checkout", 12);
         flusher.flush();
         flusher.close();

@@ -1,17 +1,28 @@
 package dev.upsum.examples.manual;
 
+import dev.upsum.Aggregate;
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
+import dev.upsum.Bucket;
+import dev.upsum.CustomTimeSeries;
+import dev.upsum.Journal;
 import dev.upsum.KeyCodec;
+import dev.upsum.Measure;
 import dev.upsum.Snapshot;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
+import dev.upsum.TimeBuckets;
+import dev.upsum.Totals;
 import dev.upsum.flush.Flusher;
 import dev.upsum.postgres.PostgresStore;
 import dev.upsum.postgres.UpsertSink;
+import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +31,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 
-/** The code of docs/recipes.md. */
+/** Whole set-ups from the README, docs/getting-started.md and docs/postgres.md. */
 final class Recipes {
     record Message(long offset, String customer, long bytes) {}
 
@@ -34,19 +45,24 @@ final class Recipes {
 
     private Recipes() {}
 
-    /** {@code server} returns when it has stopped taking requests and has answered the last. */
-    static void service(DataSource dataSource, Path spool, Consumer<Aggregator<String>> server) {
-        Aggregator<String> usage = Aggregator.builder().build();
-        PostgresStore<String> store = PostgresStore.builder(dataSource, "usage", KeyCodec.strings())
-                .createTable()
-                .open(usage);
-        Flusher<String, Summary> flusher = Flusher.builder(usage, store)
-                .every(Duration.ofSeconds(5))
-                .spoolTo(spool, SnapshotCodec.of(KeyCodec.strings()))
-                .closeWithin(Duration.ofSeconds(20))
-                .start();
-        try (flusher) {
-            server.accept(usage); // returns once the last request has been answered
+    record Call(long tokens, BigDecimal cost) {}
+
+    static BigDecimal durable(DataSource dataSource, Path directory, Call call) throws IOException {
+        Measure<Call, Long> tokens = Measure.sumLong("tokens", Call::tokens);
+        Measure<Call, BigDecimal> cost = Measure.sumDecimal("cost", 9, Call::cost); // exact
+        Aggregate<Call, ?, Totals> measures = Aggregates.allOf(tokens, cost);
+        CustomTimeSeries<String, Call, Totals> hourly =
+                Aggregator.builder().buildTimeSeries(TimeBuckets.hours(ZoneOffset.UTC), measures);
+
+        KeyCodec<Bucket<String>> keys = KeyCodec.bucketed(KeyCodec.strings());
+        var table =
+                PostgresStore.builder(dataSource, "usage", keys).createTable().openFor(hourly);
+        try (var journal = Journal.open(hourly, directory, SnapshotCodec.of(keys, measures));
+                var flusher = Flusher.builder(hourly, table).start()) {
+            hourly.offer("acme", call); // now kill -9 cannot lose it
+            journal.sync(); // nor can a power cut
+            flusher.flush(); // or wait: it flushes every 10 seconds
+            return table.select().where("key", "acme").total().get(cost);
         }
     }
 

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.upsum.examples.manual.Recipes.Message;
 import dev.upsum.postgres.TestDatabase;
+import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -15,11 +17,13 @@ class RecipesTest {
     private final TestDatabase database = TestDatabase.plain();
 
     @Test
-    void aServiceStoresItsLastEventsAtShutdownAndAddsToThemAfterARestart(@TempDir Path spool) {
-        Recipes.service(database.dataSource, spool, usage -> usage.offer("acme", 10));
-        Recipes.service(database.dataSource, spool, usage -> usage.offer("acme", 5));
+    void aSecondRunAddsToTheFirst(@TempDir Path directory) throws IOException {
+        Recipes.Call call = new Recipes.Call(10, new BigDecimal("0.015"));
 
-        assertThat(database.rows("SELECT key, count, sum FROM usage")).containsExactly("acme|2|15");
+        assertThat(Recipes.durable(database.dataSource, directory, call)).isEqualByComparingTo("0.015");
+        assertThat(Recipes.durable(database.dataSource, directory, call)).isEqualByComparingTo("0.03");
+        assertThat(database.rows("SELECT key, sum(count), sum(tokens) FROM usage GROUP BY key"))
+                .containsExactly("acme|2|20");
     }
 
     @Test
