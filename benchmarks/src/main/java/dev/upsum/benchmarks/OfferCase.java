@@ -22,6 +22,8 @@ record OfferCase(String label, Target target, Workload workload, Call call, bool
     static final OfferCase QUOTA = of("1,000,000 keys, `offer` then `get`", Target.atLeast(1), Workload.UNIFORM)
             .through(Call.OFFER_THEN_GET);
     static final OfferCase ZIPF = of("Zipf 1.1 over 1,000,000 keys", Target.atLeast(3), Workload.ZIPF);
+    static final OfferCase DRAINED_ZIPF =
+            of("Zipf 1.1, drained every 400 ms", Target.NONE, Workload.ZIPF).withDrains();
     static final OfferCase THOUSAND = of("1,000 keys", Target.atLeast(4), Workload.THOUSAND);
     static final OfferCase HOT = of("One hot key", Target.atLeast(2.3), Workload.HOT);
     static final OfferCase STRINGS =
@@ -45,6 +47,7 @@ record OfferCase(String label, Target target, Workload workload, Call call, bool
             DRAINED,
             QUOTA,
             ZIPF,
+            DRAINED_ZIPF,
             THOUSAND,
             AFTER_OTHERS,
             HOT,
@@ -54,7 +57,11 @@ record OfferCase(String label, Target target, Workload workload, Call call, bool
             SERIES,
             DRAINED_SERIES);
 
-    /** The rows of the chart and of the second JDK. */
+    /** The rows of the chart: drains, the metrics libraries, and where a peer wins. */
+    static final List<OfferCase> CHARTED =
+            List.of(DRAINED, DRAINED_ZIPF, DRAINED_SERIES, THOUSAND, MANY_STRINGS, QUOTA);
+
+    /** The rows of the second JDK and of allocation. */
     static final List<OfferCase> HEADLINE = List.of(UNIFORM, BATCHED, ZIPF, THOUSAND, HOT, STRINGS);
 
     /** The rows that are reported for other numbers and kinds of thread. */

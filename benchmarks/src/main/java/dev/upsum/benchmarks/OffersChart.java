@@ -1,13 +1,14 @@
 package dev.upsum.benchmarks;
 
 import dev.upsum.benchmarks.harness.Table;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
 /** Draws a panel of bars for each workload. It reads the table's cells, so it also shows rows of an earlier run. */
 final class OffersChart {
-    private static final int BASELINES = 2;
+    private static final int UNDRAWN = 3;
     private static final int COLUMNS = 2;
     private static final int MARGIN = 24;
     private static final int HEADER = 76;
@@ -33,11 +34,12 @@ final class OffersChart {
 
     private OffersChart() {}
 
-    /** The table's columns are the workload, Upsum, the peers and the baselines, which are not drawn. */
+    /** The table's columns are the workload, Upsum and the peers, and then two baselines and the ratio, which are not drawn. */
     static String draw(Table table, List<String> workloads, String platform) {
         OffersChart chart = new OffersChart();
         List<List<String>> rows = table.rows().stream()
                 .filter(row -> workloads.contains(row.get(0)))
+                .sorted(Comparator.comparingInt(row -> workloads.indexOf(row.get(0))))
                 .toList();
         int width = 2 * MARGIN + COLUMNS * PANEL_WIDTH;
         int height = HEADER + (rows.size() + COLUMNS - 1) / COLUMNS * PANEL_HEIGHT + MARGIN;
@@ -71,7 +73,7 @@ final class OffersChart {
     }
 
     private void panel(int x, int y, List<String> headers, List<String> cells) {
-        List<Bar> bars = IntStream.range(1, cells.size() - BASELINES)
+        List<Bar> bars = IntStream.range(1, cells.size() - UNDRAWN)
                 .filter(column -> !cells.get(column).isEmpty())
                 .mapToObj(column -> Bar.parse(headers.get(column), cells.get(column)))
                 .toList();

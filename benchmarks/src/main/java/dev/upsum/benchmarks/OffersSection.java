@@ -1,11 +1,13 @@
 package dev.upsum.benchmarks;
 
 import dev.upsum.benchmarks.harness.Report;
+import dev.upsum.benchmarks.harness.Score;
 import dev.upsum.benchmarks.harness.Scorecard;
 import dev.upsum.benchmarks.harness.Section;
 import dev.upsum.benchmarks.harness.Table;
 import dev.upsum.benchmarks.offers.Contender;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -18,27 +20,30 @@ public final class OffersSection implements Section {
     @Override
     public void measure(Report report) throws Exception {
         OfferRace race = new OfferRace(report, Writers.platform(2));
-        Scorecard ratios = report.scorecard();
-        race.addTo(ratios, report, OfferCase.MAIN, "");
-        Writers one = Writers.platform(1);
-        new OfferRace(report, one).addTo(ratios, report, List.of(OfferCase.THOUSAND), ", " + one.label());
+        race.run(OfferCase.MAIN.stream()
+                .filter(row -> report.selects(row.label()))
+                .toList());
 
-        List<Contender> contenders = List.of(Contender.values());
-        Table everyone = report.table(Stream.concat(
-                        Stream.of("Millions of events a second"),
-                        contenders.stream().map(Contender::label))
-                .toArray(String[]::new));
+        List<String> headers = new ArrayList<>(List.of("Millions of events a second"));
+        Stream.of(Contender.values()).map(Contender::label).forEach(headers::add);
+        headers.add("Upsum to the best peer");
+        Table everyone = report.table(headers.toArray(String[]::new));
         for (OfferCase row : OfferCase.MAIN) {
-            everyone.row(
-                    row.label(),
-                    () -> contenders.stream()
-                            .map(contender -> takesPart(contender, row)
-                                    ? race.score(row, contender).figure()
-                                    : "")
-                            .toList());
+            everyone.row(row.label(), () -> cellsOf(row, race));
         }
-        List<String> charted = OfferCase.HEADLINE.stream().map(OfferCase::label).toList();
+        List<String> charted = OfferCase.CHARTED.stream().map(OfferCase::label).toList();
         report.file(Path.of("docs", "benchmarks.svg"), OffersChart.draw(everyone, charted, report.platform()));
+    }
+
+    private static List<Object> cellsOf(OfferCase row, OfferRace race) {
+        List<Object> cells = new ArrayList<>();
+        for (Contender contender : Contender.values()) {
+            cells.add(takesPart(contender, row) ? race.score(row, contender).figure() : "");
+        }
+        Score ratio = race.compare(row).ratio();
+        Scorecard.judge(row.label(), row.target(), ratio);
+        cells.add(ratio);
+        return cells;
     }
 
     private static boolean takesPart(Contender contender, OfferCase row) {

@@ -43,7 +43,8 @@ public final class Scorecard {
         return this;
     }
 
-    private static void judge(String label, Target target, Score judged) {
+    /** Prints whether a figure meets its target. */
+    public static void judge(String label, Target target, Score judged) {
         System.out.println(label + ": " + target.judge(judged));
     }
 
