@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -147,6 +148,26 @@ class MemoryTest {
                     }
                 }))
                 .isZero();
+    }
+
+    @Test
+    @Tag("optimized")
+    void aBusyThreadsBatchesOfLongKeysAllocateNothing() {
+        LongAggregator longs = Aggregator.builder().buildForLongKeys();
+        long[] keys = LongStream.range(0, 1_000).toArray();
+        double[] values = LongStream.range(0, 1_000).asDoubleStream().toArray();
+        Runnable batches = () -> {
+            for (int batch = 0; batch < 3_000; batch++) {
+                longs.offerAll(keys, values, 0, keys.length);
+            }
+        };
+        long least = Long.MAX_VALUE;
+        for (int round = 0; round < 8 && least > 0; round++) {
+            least = Math.min(least, Allocations.of(batches));
+            assertThat(longs.drain().total().sumAsLong()).isEqualTo(3_000L * 499_500);
+        }
+
+        assertThat(least).isZero();
     }
 
     @Test

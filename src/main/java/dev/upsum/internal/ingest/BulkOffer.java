@@ -114,9 +114,7 @@ final class BulkOffer extends ReadAhead {
                 // Long keys wait in a lane, whose fold reads ahead.
                 readAhead(i, from, to);
             }
-            Lane own = Lane.own(summaries.ownedLanes());
-            i = own == null ? i : own.appendFinite(longKeys, values, i, to);
-            if (i < to && Double.isFinite(values[i])) {
+            if (Double.isFinite(values[i])) {
                 double value = Values.normalized(values[i]);
                 long word = word(i);
                 long whole = Values.wholeOf(value);

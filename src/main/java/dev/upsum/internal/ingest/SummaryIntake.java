@@ -64,7 +64,27 @@ public final class SummaryIntake {
     }
 
     public void offerAll(long[] keys, double[] values, int from, int to) {
-        new BulkOffer(this, keys, null, values, from, to).run();
+        Objects.checkFromToIndex(from, to, Math.min(keys.length, values.length));
+        if (Lane.own(ownedLanes()) == null || !areFinite(values, from, to)) {
+            new BulkOffer(this, keys, null, values, from, to).run();
+            return;
+        }
+        // Where a thread owns a lane, there is no limit and no journal that could refuse a part of the batch.
+        for (int i = from; i < to; i++) {
+            Lane own = Lane.own(ownedLanes());
+            i = own == null ? i : own.appendFinite(keys, values, i, to);
+            if (i < to) {
+                offer(keys[i], null, values[i], false, 0, NOW, 0);
+            }
+        }
+    }
+
+    private static boolean areFinite(double[] values, int from, int to) {
+        int i = from;
+        while (i < to && Double.isFinite(values[i])) {
+            i++;
+        }
+        return i == to;
     }
 
     public void offerAll(Object[] keys, double[] values, int from, int to) {
