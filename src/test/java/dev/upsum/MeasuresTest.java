@@ -248,6 +248,12 @@ class MeasuresTest {
         assertThat(row.snapshot()).isEqualTo(before);
     }
 
+    @ParameterizedTest
+    @EnumSource(MeasureSet.class)
+    void onlyARowWithAnOrderOrALimitMustNotBeStriped(MeasureSet set) {
+        assertThat(set.aggregate().commutative()).isEqualTo(set != MeasureSet.ORDERED && set != MeasureSet.EXACT);
+    }
+
     private static <S> void assertCombineIsRefused(Aggregate<String, S, Totals> both) {
         S state = both.add(both.create(), "a");
         Totals before = both.finish(state);
@@ -410,6 +416,10 @@ class MeasuresTest {
 
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> keeping(most).get("key").get(least));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> keeping(Measure.of("m", Aggregates.list(9), (Long value) -> value))
+                        .get("key")
+                        .get(Measure.of("m", Aggregates.distinct(9), (Long value) -> value)));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> keeping(Measure.of("m", Aggregates.list(91), (Long value) -> value))
                         .merge(keeping(Measure.of("m", Aggregates.list(92), (Long value) -> value))

@@ -1,5 +1,6 @@
 package dev.upsum;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
@@ -67,6 +68,26 @@ class ResultPartsTest {
             measures.assertHolds(halves.get(0).result(), all.subList(0, size));
             measures.assertHolds(halves.get(1).result(), all.subList(size, 2 * size));
         }
+    }
+
+    @Test
+    void aCountIsNeverNegative() {
+        List<Object> values = parts.split(stateOf(Call.PLAIN));
+        values.set(indexOf("errors", ""), -1L);
+
+        assertThatIllegalArgumentException().isThrownBy(() -> parts.join(values));
+    }
+
+    @Test
+    void aSummaryThatTookNoEventHasACountAndASumOfZero() {
+        CustomAggregator<String, Call, Totals> failures = Aggregator.builder()
+                .buildCustom(Aggregates.allOf(Measure.summary("slow", Aggregator.builder(), Call::millis)
+                        .where(Call::failed)));
+        failures.offer("a", Call.PLAIN);
+
+        assertThat(ResultParts.of(failures.snapshot())
+                        .split(failures.snapshot().states().get("a")))
+                .containsExactly(1L, 0L, 0L, null, null);
     }
 
     @Test

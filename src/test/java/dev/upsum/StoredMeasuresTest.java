@@ -11,6 +11,7 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -51,6 +52,18 @@ class StoredMeasuresTest {
                 .filteredOn(measure -> !measure.name().equals("tokens"))
                 .allMatch(measure -> loaded.get(measure).equals(empty.get(measure)));
         assertThat(now.get("a").toMap()).containsEntry("tokens", 14L).containsEntry("least", 7L);
+    }
+
+    @Test
+    void aStateWithBytesLeftOverIsRefused() {
+        assertRefusesOneMoreByte(MeasureSet.FLAT.aggregate());
+    }
+
+    private static <S> void assertRefusesOneMoreByte(Aggregate<Call, S, Totals> measures) {
+        StateCodec<S> codec = measures.codec().orElseThrow();
+        byte[] bytes = codec.toBytes(measures.add(measures.create(), Call.PLAIN));
+
+        assertThatIllegalArgumentException().isThrownBy(() -> codec.fromBytes(Arrays.copyOf(bytes, bytes.length + 1)));
     }
 
     @Test
