@@ -530,7 +530,10 @@
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
               </jvmArgs>
-              <excludedGroups>long</excludedGroups>
+              <excludedGroups>long,optimized</excludedGroups>
+              <!-- These only estimate, or fetch memory early. -->
+              <excludedMethods>heapBytes,touch*,fetch,prefetch,readAhead,toString</excludedMethods>
+              <excludedClasses>*Sampler,*LaneUse,*SubRowBudget,*Tuning,*ReadAhead,*Backoff</excludedClasses>
               <outputFormats>CSV,HTML</outputFormats>
               <threads>2</threads>
               <!-- A mutant that leaves a row locked hangs, and there are many. -->

@@ -3,6 +3,8 @@ package dev.upsum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +84,18 @@ class KeysTest {
         assertThat(drained.combine(drained).rollUp(key -> key).size()).isEqualTo(keys.size());
         // A scan would take half a billion for each of these steps, and n log n is one million.
         assertThat(comparisons).isLessThan(60L * keys.size() * 16);
+    }
+
+    @Test
+    void soDoTheyInASliceOfASeries() {
+        TimeSeriesAggregator<CountedText> series =
+                Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        int keys = 1 << 13;
+        IntStream.range(0, keys)
+                .forEach(bits -> series.at(Instant.EPOCH).increment(new CountedText(collidingText(bits))));
+
+        assertThat(series.slice(bucket -> true).size()).isEqualTo(keys);
+        assertThat(comparisons).isLessThan(60L * keys * 13);
     }
 
     private static String collidingText(int bits) {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -53,9 +54,9 @@ record HeldRows<K, V>(AnyAggregator<K, V> aggregator, KeyCodec<K> keys, Criteria
     @Override
     public long delete() {
         criteria.requireCondition();
-        long rows = snapshot().size();
-        aggregator.discard(criteria::matches);
-        return rows;
+        AtomicLong rows = new AtomicLong();
+        aggregator.discard(key -> criteria.matches(key) && rows.incrementAndGet() > 0);
+        return rows.get();
     }
 
     @Override

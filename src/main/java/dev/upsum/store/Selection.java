@@ -2,6 +2,7 @@ package dev.upsum.store;
 
 import dev.upsum.AnyAggregator;
 import dev.upsum.KeyCodec;
+import dev.upsum.KeyColumn;
 import dev.upsum.Snapshot;
 import java.time.Instant;
 import java.util.NavigableMap;
@@ -21,12 +22,17 @@ import org.jspecify.annotations.Nullable;
 public interface Selection<K, V> {
     /**
      * All the rows that an aggregator holds, so that one piece of code can question either it or a store. Each question looks at every key,
-     * and copies the rows that are selected. What was drained is missing, unless it is retained. {@link #delete} throws as {@link
-     * AnyAggregator#discard} does.
+     * and copies the rows that are selected. What was drained is missing, unless it is retained. {@link #delete} is {@link
+     * AnyAggregator#discard}, so it also takes and counts the rows of a journal's undelivered batches.
      *
      * @param keys names the columns
+     * @throws IllegalArgumentException if the keys have time buckets, and the aggregator is no time series
      */
     static <K, V> Selection<K, V> of(AnyAggregator<K, V> aggregator, KeyCodec<K> keys) {
+        if (aggregator.buckets().isEmpty() && keys.columns().stream().anyMatch(KeyColumn::isBucket)) {
+            throw new IllegalArgumentException(
+                    keys + " has time buckets, and the aggregator keeps none; make it with buildTimeSeries");
+        }
         return new HeldRows<>(
                 aggregator, keys, Criteria.all(keys, aggregator.buckets().orElse(null)));
     }

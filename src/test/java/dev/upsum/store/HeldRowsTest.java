@@ -13,10 +13,14 @@ import dev.upsum.Aggregator;
 import dev.upsum.Bucket;
 import dev.upsum.CustomTimeSeries;
 import dev.upsum.DrainLease;
+import dev.upsum.Journal;
 import dev.upsum.KeyCodec;
+import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.WhenFull;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,6 +31,7 @@ import java.util.Random;
 import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Selections of an aggregator, beside a list of its events. Joined text shows the order in which rows merge. */
 class HeldRowsTest {
@@ -78,6 +83,33 @@ class HeldRowsTest {
         assertThat(all.where("tenant", "acme").delete()).isEqualTo(12);
         events.removeIf(event -> event.key.tenant.equals("acme"));
         assertThat(all.series()).isEqualTo(by(Event::hour));
+    }
+
+    @Test
+    void aDeleteAlsoTakesAndCountsTheRowsOfUndeliveredBatches(@TempDir Path directory) throws IOException {
+        Aggregator<String> usage = Aggregator.builder().build();
+        Journal journal = Journal.open(usage, directory, SnapshotCodec.of(KeyCodec.strings()));
+        try (journal) {
+            try (DrainLease<String, Summary> lease = DrainLease.acquire(usage)) {
+                usage.increment("acme");
+                lease.drain();
+            }
+            usage.increment("acme");
+
+            assertThat(Selection.of(usage, KeyCodec.strings())
+                            .where("key", "acme")
+                            .delete())
+                    .isEqualTo(2);
+        }
+    }
+
+    @Test
+    void refusesBucketsThatTheAggregatorKnowsNothingOf() {
+        Aggregator<Bucket<String>> noSeries = Aggregator.builder().build();
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Selection.of(noSeries, KeyCodec.bucketed(KeyCodec.strings())))
+                .withMessageContaining("buildTimeSeries");
     }
 
     @Test

@@ -10,8 +10,10 @@ import java.util.function.Predicate;
 
 /** Copies the rows whose keys pass a test, and no others. One thread makes it, and calls its methods in order. */
 public final class Slice<K> {
+    private record Chosen<K>(long bucketStart, K key) {}
+
     private final Engine<K, ?> engine;
-    private final List<K> chosen = new ArrayList<>();
+    private final List<Chosen<K>> chosen = new ArrayList<>();
 
     public Slice(Engine<K, ?> engine) {
         this.engine = engine;
@@ -22,11 +24,9 @@ public final class Slice<K> {
     /** The test runs under no lock. */
     public void choose(Predicate<? super K> keeps) {
         for (Table table : engine.store.timeline().all()) {
-            // A table that is being spread as it is listed may give a key twice.
             engine.reader.liveKeys(table, engine.keyType).stream()
                     .filter(keeps)
-                    .distinct()
-                    .forEach(chosen::add);
+                    .forEach(key -> chosen.add(new Chosen<>(table.start, key)));
         }
     }
 
@@ -35,8 +35,9 @@ public final class Slice<K> {
         KeyType<K> keyType = engine.keyType;
         List<K> keys = new ArrayList<>();
         List<Row> states = new ArrayList<>();
-        for (K key : chosen) {
-            Table table = engine.tableAt(engine.millisOf(key));
+        for (Chosen<K> row : chosen) {
+            K key = row.key;
+            Table table = engine.tableAt(row.bucketStart);
             Row state = table == null
                     ? null
                     : engine.reader.read(table, keyType.word(key), keyType.object(key), true, false);
