@@ -1,6 +1,6 @@
 metering:
   directory: data
-  # Dollars for each token.
+  # Dollars for each token. Write a name that has a dot as "[model-4.1]".
   prices:
     small: 0.00000015
     large: 0.000003
@@ -15,5 +15,6 @@ server:
 spring:
   main.banner-mode: "off"
   mvc.problemdetails.enabled: true
-  jackson.deserialization.accept-float-as-int: false
+  jackson:
+    deserialization: { accept-float-as-int: false, fail-on-unknown-properties: true }
 management.endpoints.web.exposure.include: health, prometheus

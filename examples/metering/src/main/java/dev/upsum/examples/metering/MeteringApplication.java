@@ -31,6 +31,9 @@ public class MeteringApplication {
     @Bean
     @ConditionalOnProperty("metering.database-url")
     HikariDataSource pool(@Value("${metering.database-url}") String url) {
+        if (!url.startsWith("jdbc:postgresql:")) {
+            throw new IllegalArgumentException("metering.database-url must start with jdbc:postgresql:, or be unset");
+        }
         HikariDataSource pool = new HikariDataSource();
         pool.setJdbcUrl(url);
         pool.setConnectionTimeout(2_000);
@@ -47,9 +50,10 @@ public class MeteringApplication {
             Files.writeString(mark, "");
         } else if (Files.exists(mark)) {
             throw new IllegalStateException(
-                    "usage from " + directory
-                            + " is in a database, and invoices would lack it; set metering.database-url, or choose another metering.directory");
+                    "some usage may be in a database, and invoices would lack it; set metering.database-url, or if nothing was ever stored, delete "
+                            + mark);
         }
-        return new Meter(directory.resolve("journal"), pool, registry);
+        Path journal = directory.resolve("journal");
+        return pool.isPresent() ? new StoredMeter(journal, registry, pool.get()) : new Meter(journal, registry);
     }
 }

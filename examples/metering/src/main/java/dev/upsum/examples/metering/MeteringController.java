@@ -6,9 +6,11 @@ import static org.springframework.http.HttpStatus.OK;
 import static org.springframework.http.HttpStatus.SERVICE_UNAVAILABLE;
 import static org.springframework.http.HttpStatus.TOO_MANY_REQUESTS;
 
+import dev.upsum.Bucket;
 import dev.upsum.Snapshot;
 import dev.upsum.Totals;
 import dev.upsum.flush.FlushException;
+import dev.upsum.store.Selection;
 import dev.upsum.store.StorageException;
 import java.time.Instant;
 import java.time.YearMonth;
@@ -16,6 +18,7 @@ import java.time.ZoneId;
 import java.util.Optional;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
+import org.springframework.http.converter.HttpMessageNotReadableException;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -24,6 +27,7 @@ import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
 
 @RestController
 class MeteringController {
@@ -40,7 +44,7 @@ class MeteringController {
     @GetMapping("/tenants/{tenant}/models/{model}/quota")
     ResponseEntity<Quota> quota(@PathVariable String tenant, @PathVariable String model) {
         Instant quarter = Meter.QUARTERS.startOf(Instant.now());
-        long used = meter.tokensIn(quarter, plans.key(tenant, model));
+        long used = meter.tokensIn(new Bucket<>(plans.key(tenant, model), quarter));
         long limit = plans.tenant(tenant).quota();
         return ResponseEntity.status(used < limit ? OK : TOO_MANY_REQUESTS)
                 .body(new Quota(used, limit, Meter.QUARTERS.endOf(quarter)));
@@ -69,18 +73,27 @@ class MeteringController {
             @RequestParam Optional<String> tenant,
             @RequestParam Optional<Instant> from,
             @RequestParam Optional<Instant> to) {
-        var range = meter.select().between(from.orElse(Instant.MIN), to.orElse(Instant.MAX));
+        var range = between(meter.select(), from.orElse(Instant.MIN), to.orElse(Instant.MAX));
         return tenant.map(name -> range.where("tenant", name)).orElse(range).groupBy(Meter.Key.class);
     }
 
+    private static <K, V> Selection<K, V> between(Selection<K, V> all, Instant from, Instant to) {
+        try {
+            return all.between(from, to);
+        } catch (IllegalArgumentException badRange) {
+            throw new ResponseStatusException(BAD_REQUEST, badRange.getMessage(), badRange);
+        }
+    }
+
     @ExceptionHandler
-    ProblemDetail refused(IllegalArgumentException e) {
-        return ProblemDetail.forStatusAndDetail(BAD_REQUEST, e.getMessage());
+    ProblemDetail unreadable(HttpMessageNotReadableException e) {
+        return ProblemDetail.forStatusAndDetail(
+                BAD_REQUEST, e.getMostSpecificCause().getMessage());
     }
 
     @ExceptionHandler({FlushException.class, StorageException.class})
     ProblemDetail databaseFailed() {
         return ProblemDetail.forStatusAndDetail(
-                SERVICE_UNAVAILABLE, "the database is unavailable; calls are still metered, so ask again later");
+                SERVICE_UNAVAILABLE, "the database cannot be used, and the log says why; calls are still metered");
     }
 }

@@ -17,9 +17,9 @@ record Plans(Map<String, Tenant> tenants, Map<String, BigDecimal> prices) {
 
     Plans {
         prices.forEach((model, price) -> {
-            if (price.stripTrailingZeros().scale() > PRICE_PLACES) {
-                throw new IllegalArgumentException("a price has at most " + PRICE_PLACES + " places, but that of "
-                        + model + " is " + price.toPlainString());
+            if (price.signum() < 0 || price.stripTrailingZeros().scale() > PRICE_PLACES) {
+                throw new IllegalArgumentException("a price is 0 or more, with at most " + PRICE_PLACES
+                        + " places, but that of " + model + " is " + price.toPlainString());
             }
         });
     }

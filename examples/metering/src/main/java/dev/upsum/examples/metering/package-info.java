@@ -1,4 +1,4 @@
-/** A service that meters the calls of an API, and bills them. All that it does with Upsum is in {@link Meter}. */
+/** A service that meters the calls of an API, and bills them. Upsum is set up in {@link Meter} and {@link StoredMeter}. */
 @NullMarked
 package dev.upsum.examples.metering;
 

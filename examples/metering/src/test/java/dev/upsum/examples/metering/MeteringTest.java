@@ -40,7 +40,6 @@ class MeteringTest {
                 await(() -> metric(first, "upsum_flusher_consecutive_failures") > 0);
                 gateway.awaitMore(200);
                 assertThat(first.get("/tenants/acme/invoices/2027-01").status()).isEqualTo(503);
-                assertThat(first.get(QUOTA).status()).isEqualTo(200);
                 first.kill();
                 reports.join();
             }
@@ -58,6 +57,8 @@ class MeteringTest {
             try (Service other = new Service(Files.createDirectory(home.resolve("other")), url)) {
                 gateway.checkInvoices(other);
                 checkQuota(other);
+                postgres.crash();
+                checkQuotaOfARowThatCannotBeLoaded(other);
             }
         }
         assertThatIllegalStateException()
@@ -83,6 +84,8 @@ class MeteringTest {
 
     private static void checkRefusals(Service service) {
         assertRefused(service.post(CALLS, report(-1, Instant.now())), 400, "tokens must be");
+        assertRefused(service.post(CALLS, "{\"tokens\": 5}"), 400, "millis");
+        assertRefused(service.post(CALLS, report(1, Instant.now()).replace("time", "timestamp")), 400, "timestamp");
         assertRefused(service.post(CALLS, report(1, Instant.EPOCH)), 400, "time must be");
         assertRefused(service.post(CALLS.replace("small", "huge"), report(1, Instant.now())), 404, "no model huge");
         assertRefused(service.get("/tenants/nobody/invoices/2027-01"), 404, "no tenant nobody");
@@ -96,8 +99,7 @@ class MeteringTest {
 
     /** Also that the admin's query shows the same calls. */
     private static void checkQuota(Service service) throws InterruptedException {
-        // So that the quarter hour does not end meanwhile.
-        await(() -> Instant.now().getEpochSecond() % 900 < 880);
+        awaitRoomInTheQuarterHour();
         Instant now = Instant.now();
         Instant quarter = Instant.ofEpochSecond(now.getEpochSecond() / 900 * 900);
         service.post(CALLS, report(49_999, now));
@@ -117,6 +119,18 @@ class MeteringTest {
         service.post(CALLS, report(1, now));
         assertThat(service.get(QUOTA).status()).isEqualTo(429);
         assertThat(service.get(QUOTA.replace("small", "large")).status()).isEqualTo(200);
+    }
+
+    private static void checkQuotaOfARowThatCannotBeLoaded(Service service) throws InterruptedException {
+        awaitRoomInTheQuarterHour();
+        service.post("/tenants/acme/models/large/calls", report(1_000_000, Instant.now()));
+        await(() -> metric(service, "upsum_flusher_pending_batches") > 0);
+
+        assertThat(service.get("/tenants/acme/models/large/quota").status()).isEqualTo(429);
+    }
+
+    private static void awaitRoomInTheQuarterHour() throws InterruptedException {
+        await(() -> Instant.now().getEpochSecond() % 900 < 880);
     }
 
     private static String report(long tokens, Instant time) {
