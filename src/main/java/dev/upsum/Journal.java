@@ -12,6 +12,7 @@ import dev.upsum.internal.journal.Salvager;
 import dev.upsum.internal.journal.Sizes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -99,6 +100,10 @@ public final class Journal implements AutoCloseable {
     }
 
     private static LockedDirectory lock(Path directory) throws IOException {
+        if (Files.isRegularFile(directory)) {
+            throw new FileSystemException(
+                    directory.toString(), null, "it is a file, and a journal needs a directory of its own");
+        }
         return LockedDirectory.tryLock(directory)
                 .orElseThrow(() -> new IllegalStateException("the directory " + directory
                         + " is in use by another journal or a flusher's spool; give each a directory of its own"));

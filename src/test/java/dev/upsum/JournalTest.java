@@ -46,6 +46,15 @@ class JournalTest {
         directory = parent.resolve("not/yet/there");
     }
 
+    @Test
+    void aFileInPlaceOfTheDirectoryIsNamedAsSuch(@TempDir Path parent) throws IOException {
+        Path file = Files.createFile(parent.resolve("journal"));
+
+        assertThatIOException()
+                .isThrownBy(() -> Journal.open(totals, file, CODEC))
+                .withMessageContaining("it is a file");
+    }
+
     static Aggregator<String> recovered(Path from) throws IOException {
         Aggregator<String> next = Aggregator.builder().build();
         Journal.open(next, from, CODEC).close();

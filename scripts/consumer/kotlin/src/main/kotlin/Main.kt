@@ -13,6 +13,7 @@ val aDouble: Double = 1.0
 fun main() {
     plainValues()
     valuesWithIds()
+    severalMeasures()
 }
 
 fun plainValues() {

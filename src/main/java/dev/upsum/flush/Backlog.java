@@ -102,6 +102,11 @@ final class Backlog<K, V> {
                 long asked = askedForAll.get();
                 boolean unused = drainOnce(asked > gotAll || (last && journal == null));
                 gotAll = asked;
+            } else if (lease.undrainedKeys() > 0) {
+                Log.write(
+                        WARNING,
+                        "The journal was closed first, so its events wait there for the next start; close the flusher before the journal",
+                        null);
             }
             madeLastDrain = last;
         } finally {

@@ -39,7 +39,7 @@ public final class PostgresStoreBuilder<K> {
     }
 
     /**
-     * Lets {@link #open} create the table if it is absent, and beside it {@code upsum_batches} and {@code upsum_positions}.
+     * Lets {@link #openFor} or {@link #open} create the table if it is absent, and beside it {@code upsum_batches} and {@code upsum_positions}.
      * A role that may not use the schema's copies of those gets its own. Safe when instances start together.
      *
      * <p>It also adds the columns of measures that the table lacks. That rewrites no row, and holds up the table's other users for about
@@ -106,6 +106,7 @@ public final class PostgresStoreBuilder<K> {
 
     /**
      * Checks the table against the keys and the aggregator's statistics and time buckets, and returns the store. The aggregator is not kept.
+     * It takes only summaries: for measures, use {@link #openFor}.
      *
      * @throws IllegalArgumentException if the table was made for other settings, or the aggregator has exact quantiles
      * @throws IllegalStateException if a table is missing, the server is older than 15 or not in UTF8, or the

@@ -73,8 +73,9 @@ record Schema(String name) {
             return;
         }
         if (!create) {
-            throw new IllegalStateException("the table " + qualify(table)
-                    + " does not exist; let the builder create it, or run the statements from its ddl method");
+            throw new IllegalStateException(
+                    "the table " + qualify(table)
+                            + " does not exist; call the builder's createTable() or createLedger(), or run the statements from PostgresDdl or the builder's ddl");
         }
         for (String statement : ddl) {
             Sql.execute(connection, statement);

@@ -60,6 +60,9 @@ public final class Criteria<K> {
     /** As {@link Selection#where}. */
     public Criteria<K> where(String keyColumn, @Nullable Object value) {
         int column = indexOf(requireNonNull(keyColumn, "keyColumn"));
+        if (keys.columns().get(column).isBucket() && value instanceof Instant start) {
+            requireEdge(start);
+        }
         List<Condition> more = new ArrayList<>(conditions);
         more.add(new Condition(column, keys.columns().get(column).valueOf(value)));
         return new Criteria<>(keys, buckets, more, range);

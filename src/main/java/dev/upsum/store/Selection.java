@@ -42,7 +42,7 @@ public interface Selection<K, V> {
      *
      * @param keyColumn a {@linkplain dev.upsum.KeyColumn#name name} such as that of a record's field; {@code key} for a plain key
      * @param value of the field's type; null finds the keys whose field is null
-     * @throws IllegalArgumentException if there is no such column, or it cannot have the value
+     * @throws IllegalArgumentException if there is no such column, or it cannot have the value, as {@code bucket} cannot have a time inside one
      */
     Selection<K, V> where(String keyColumn, @Nullable Object value);
 

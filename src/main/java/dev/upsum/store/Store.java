@@ -23,7 +23,7 @@ public interface Store<K, V> extends Sink<K, V> {
     @Override
     void write(Batch<K, V> batch);
 
-    /** What is stored for a key. An absent key has the result of no events. */
+    /** What is stored for a key. An absent key has the result of no events, and so has a time that {@linkplain dev.upsum.TimeBuckets#startOf starts} no bucket. */
     V get(K key);
 
     /**

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Keeps the README and the pages under docs/ true to the code and to each other. */
 class ManualTest {
-    private static final Pattern JAVA_BLOCK = Pattern.compile("(?ms)^ *```java *$(.*?)^ *```");
+    private static final Pattern CODE_BLOCK = Pattern.compile("(?ms)^ *```(?:java|kotlin) *$(.*?)^ *```");
     private static final Pattern CODE = Pattern.compile("(?s)```.*?```|`[^`\n]*`");
     private static final Pattern LINK = Pattern.compile("(?:]\\(|\\b(?:src|href)=\")([^)\"\\s]+)");
     private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.+)$");
@@ -34,8 +34,9 @@ class ManualTest {
 
     @ParameterizedTest
     @MethodSource("pages")
-    void everyJavaBlockIsPartOfACompiledExample(Path page) throws IOException {
+    void everyCodeBlockIsPartOfACompiledExample(Path page) throws IOException {
         List<List<String>> examples = new ArrayList<>();
+        examples.add(linesOf(Files.readString(Path.of("scripts/consumer/kotlin/src/main/kotlin/Measures.kt"))));
         try (Stream<Path> files = Files.walk(Path.of("examples", "src"))) {
             for (Path file :
                     files.filter(path -> path.toString().endsWith(".java")).toList()) {
@@ -43,10 +44,10 @@ class ManualTest {
             }
         }
 
-        assertThat(matches(JAVA_BLOCK, Files.readString(page)))
+        assertThat(matches(CODE_BLOCK, Files.readString(page)))
                 .filteredOn(block -> examples.stream()
                         .noneMatch(example -> Collections.indexOfSubList(example, linesOf(block)) >= 0))
-                .as("Java blocks of %s that no file under examples/src has line for line", page)
+                .as("blocks of %s that no example has line for line", page)
                 .isEmpty();
     }
 

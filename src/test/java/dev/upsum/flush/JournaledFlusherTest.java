@@ -11,6 +11,7 @@ import dev.upsum.Directories;
 import dev.upsum.Drainable;
 import dev.upsum.Journal;
 import dev.upsum.KeyCodec;
+import dev.upsum.LoggedWarnings;
 import dev.upsum.Snapshot;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
@@ -148,7 +149,11 @@ class JournaledFlusherTest {
         Flusher<String, Summary> flusher = flusher(totals, sink).start();
         totals.offer("a", 1);
         lastJournal().close();
-        flusher.close();
+        try (LoggedWarnings warnings = new LoggedWarnings()) {
+            flusher.close();
+            assertThat(warnings.messages())
+                    .anyMatch(message -> message.contains("close the flusher before the journal"));
+        }
         assertThat(sink.tried).isEmpty();
 
         flusher(open(directory), sink).start().close();

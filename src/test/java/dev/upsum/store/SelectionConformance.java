@@ -239,6 +239,9 @@ interface SelectionConformance {
                 "shard int", () -> all.groupBy(Mistyped.class));
         badArguments.forEach((words, call) ->
                 assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(words));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> all.where("bucket", hour(0).plusSeconds(1)))
+                .withMessageContaining("cuts a bucket");
         assertThatIllegalStateException().isThrownBy(all::delete).withMessageContaining("no condition");
         assertThatIllegalStateException().isThrownBy(untimed::series).withMessageContaining("no time buckets");
         assertThatIllegalStateException().isThrownBy(() -> untimed.between(hour(0), hour(1)));
