@@ -92,7 +92,11 @@ class JournalDamageTest {
             assertThat(Salvager.salvage(damaged))
                     .as("a second salvage, after %s", damage)
                     .isEmpty();
+            SimulatedDisk afterCut = damaged.afterPowerCut(new Random(refusals));
             List<Integer> kept = recover(damaged);
+            assertThat(recover(afterCut))
+                    .as("a power cut after the salvage of %s", damage)
+                    .isEqualTo(kept);
             assertThat(kept).as(damage).doesNotHaveDuplicates().allMatch(event -> event >= 1 && event <= lastEvent);
             assertThat(damaged.openInputs).as("files left open").hasValue(0);
             partlySalvaged += kept.size() > 10 ? 1 : 0;
@@ -117,6 +121,19 @@ class JournalDamageTest {
         }
 
         assertThat(partlySalvaged).isGreaterThan(500).isGreaterThan(refusals * 9 / 10);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCheckpointThatHasLostOnlyItsFirstOrLastBlockIsSalvagedWhole(boolean first) throws IOException {
+        writeHistory(true);
+        Map<String, byte[]> files = disk.files();
+        byte[] checkpoint = files.get("checkpoint");
+        checkpoint[first ? 20 : checkpoint.length - 1] ^= 1;
+        SimulatedDisk damaged = SimulatedDisk.of(files);
+
+        assertThat(Salvager.salvage(damaged)).isNotEmpty();
+        assertThat(recover(damaged)).isEqualTo(undelivered);
     }
 
     @ParameterizedTest

@@ -9,6 +9,7 @@ import dev.upsum.internal.journal.JournaledBatches;
 import dev.upsum.internal.journal.OpenJournal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -18,6 +19,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -83,6 +85,49 @@ class JournalDiskTest {
         totals.offer("new", 2);
         assertThat(recovered(disk.afterKill())).isEqualTo(totals.snapshot());
         Inside.validate(totals);
+    }
+
+    @Test
+    void nothingExpiresUntilThereIsRoomToRecordIt() throws IOException {
+        SettableClock clock = new SettableClock();
+        SimulatedDisk small = new SimulatedDisk();
+        TimeSeriesAggregator<String> series =
+                Aggregator.builder().clock(clock).buildTimeSeries(Journaled.MINUTES.retain(Duration.ofMinutes(1)));
+        Journaled.open(series, SnapshotCodec.of(KeyCodec.bucketed(KeyCodec.strings())), small, Journaled.TINY);
+        series.increment("old");
+        small.capacity = small.bytes();
+        assertThatThrownBy(() -> Stream.generate(() -> "old").limit(10_000).forEach(series::increment))
+                .isInstanceOf(UncheckedIOException.class);
+        long taken = series.get("old").count();
+        clock.advance(Duration.ofHours(1));
+
+        assertThat(series.snapshot().total().count()).isEqualTo(taken);
+
+        small.capacity = Long.MAX_VALUE;
+        assertThat(series.size()).isZero();
+        assertThat(series.stats().expired()).isEqualTo(taken);
+    }
+
+    @Test
+    void anOpenThatIsRefusedHalfWayGivesAllRoomBack() {
+        offer(10);
+        Aggregator<String> smaller =
+                Aggregator.builder().maxKeys(3, WhenFull.REJECT).build();
+
+        assertThatThrownBy(() -> Journaled.open(smaller, CODEC, disk.afterKill(), Journaled.TINY))
+                .hasMessageContaining("maxKeys(3)");
+
+        List.of("a", "b", "c").forEach(smaller::increment);
+        Inside.validate(smaller);
+    }
+
+    @Test
+    void aCheckpointThatFailsLeavesNoDraft() {
+        offer(10);
+        disk.hook = (call, name) -> failIf(call.equals("rename"));
+
+        assertThatThrownBy(journal::checkpoint).hasMessageContaining("Input/output error");
+        assertThat(disk.list()).noneMatch(name -> name.endsWith("draft"));
     }
 
     @Test

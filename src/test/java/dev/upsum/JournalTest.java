@@ -46,15 +46,6 @@ class JournalTest {
         directory = parent.resolve("not/yet/there");
     }
 
-    @Test
-    void aFileInPlaceOfTheDirectoryIsNamedAsSuch(@TempDir Path parent) throws IOException {
-        Path file = Files.createFile(parent.resolve("journal"));
-
-        assertThatIOException()
-                .isThrownBy(() -> Journal.open(totals, file, CODEC))
-                .withMessageContaining("it is a file");
-    }
-
     static Aggregator<String> recovered(Path from) throws IOException {
         Aggregator<String> next = Aggregator.builder().build();
         Journal.open(next, from, CODEC).close();
@@ -390,7 +381,9 @@ class JournalTest {
     void aFileIsNoDirectoryAndOtherFilesAreLeftAlone() throws IOException {
         Path notes = Files.writeString(Files.createDirectories(directory).resolve("log-notes"), "mine");
 
-        assertThatIOException().isThrownBy(() -> Journal.open(totals, notes, CODEC));
+        assertThatIOException()
+                .isThrownBy(() -> Journal.open(totals, notes, CODEC))
+                .withMessageContaining("it is a file");
         assertThatIOException().isThrownBy(() -> Journal.salvage(notes));
         writeThreeKeys();
         assertThat(recovered(directory).size()).isEqualTo(3);
