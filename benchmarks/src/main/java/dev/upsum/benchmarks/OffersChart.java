@@ -13,7 +13,7 @@ final class OffersChart {
     private static final int MARGIN = 24;
     private static final int HEADER = 76;
     private static final int PANEL_WIDTH = 416;
-    private static final int PANEL_HEIGHT = 150;
+    private static final int PANEL_HEIGHT = 140;
     private static final int NAME_WIDTH = 124;
     private static final int LONGEST_BAR = 216;
     private static final int BAR_PITCH = 21;
@@ -55,7 +55,7 @@ final class OffersChart {
                 MARGIN,
                 52,
                 "fill='#59636e'",
-                "Count, sum and extremes per key. Longer is better; each panel has its own scale.");
+                "Count, sum and extremes per key. Longer is better, and each panel has its own scale. Ratios are to the best peer.");
         for (int i = 0; i < rows.size(); i++) {
             chart.panel(
                     MARGIN + i % COLUMNS * PANEL_WIDTH,
@@ -88,7 +88,7 @@ final class OffersChart {
                 x + PANEL_WIDTH - MARGIN - 8,
                 y + 12,
                 "text-anchor='end' font-weight='600' fill='#0969da'",
-                String.format(Locale.ROOT, "%.1f× the best peer", bars.get(0).value() / bestPeer));
+                String.format(Locale.ROOT, "%.1f×", bars.get(0).value() / bestPeer));
         for (int i = 0; i < bars.size(); i++) {
             bar(x + NAME_WIDTH, y + 22 + i * BAR_PITCH, bars.get(i), scale, i == 0);
         }
