@@ -9,6 +9,7 @@ import dev.upsum.internal.journal.JournaledBatches;
 import dev.upsum.internal.journal.OpenJournal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -85,6 +86,58 @@ class JournalDiskTest {
         totals.offer("new", 2);
         assertThat(recovered(disk.afterKill())).isEqualTo(totals.snapshot());
         Inside.validate(totals);
+    }
+
+    @Test
+    void aKeyThatWasNumberedInARefusedRecordIsSpelledOutAgain() throws IOException {
+        // A checkpoint would start the numbers anew.
+        disk.hook = (call, name) -> failIf(name.endsWith("draft"));
+        disk.capacity = disk.bytes();
+        offerUntilFull();
+        assertThatThrownBy(() -> totals.offer("new", 1)).isInstanceOf(UncheckedIOException.class);
+
+        disk.capacity = Long.MAX_VALUE;
+        offer(10);
+        totals.offer("new", 2);
+        totals.offer("new", 3);
+
+        assertThat(recovered(disk.afterKill())).isEqualTo(totals.snapshot());
+    }
+
+    @Test
+    void aDiscardWhoseCheckpointFailsStillSurvivesAKill() throws IOException {
+        offer(20);
+        disk.hook = (call, name) -> failIf(name.endsWith("draft"));
+        assertThatThrownBy(() -> totals.discard("k1"::equals)).hasMessageContaining("the keys are discarded");
+        totals.offer("k1", 1_000);
+
+        assertThat(recovered(disk.afterKill()).asMap().get("k1").sumAsLong()).isEqualTo(1_000);
+    }
+
+    @Test
+    void aPowerCutAfterACloseIsNoCrash() throws IOException {
+        offer(10);
+        journal.close();
+
+        for (int seed = 0; seed < 10; seed++) {
+            SimulatedDisk after = disk.afterPowerCut(new Random(seed));
+            assertThat(Journaled.open(Aggregator.builder().build(), CODEC, after, Journaled.TINY)
+                            .recovered()
+                            .wasClosed())
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void aPowerCutAfterADiscardBringsNoTraceOfTheKeyBack() {
+        totals.increment("secret");
+        journal.sync();
+        totals.discard("secret"::equals);
+
+        for (int seed = 0; seed < 10; seed++) {
+            assertThat(disk.afterPowerCut(new Random(seed)).files().values())
+                    .noneMatch(bytes -> new String(bytes, StandardCharsets.ISO_8859_1).contains("secret"));
+        }
     }
 
     @Test

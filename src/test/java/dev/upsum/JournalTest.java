@@ -242,14 +242,14 @@ class JournalTest {
 
     @Test
     void aLogOfOtherMeasuresIsReplayedTheQuickWayToo() throws IOException {
-        Aggregate<Call, ?, Totals> before = Aggregates.allOf(COST, TOKENS);
+        Aggregate<Call, ?, Totals> before = Aggregates.allOf(COST, TOKENS, Measure.sumLong("gone", Call::tokens));
         CustomAggregator<String, Call, Totals> first = Aggregator.builder().buildCustom(before);
         SimulatedDisk disk = new SimulatedDisk();
         Journaled.open(first, SnapshotCodec.of(KeyCodec.strings(), before), disk, Sizes.USUAL);
         IntStream.range(0, 10).forEach(i -> first.offer("a", Call.PLAIN));
 
-        Aggregate<Call, ?, Totals> after =
-                Aggregates.allOf(Measure.sumLong("added", Call::tokens), TOKENS, Measure.dropped("cost"));
+        Aggregate<Call, ?, Totals> after = Aggregates.allOf(
+                Measure.sumLong("added", Call::tokens), TOKENS, Measure.dropped("cost"), Measure.dropped("gone"));
         CustomAggregator<String, Call, Totals> next = Aggregator.builder().buildCustom(after);
         OpenJournal journal =
                 Journaled.open(next, SnapshotCodec.of(KeyCodec.strings(), after), disk.afterKill(), Sizes.USUAL);
