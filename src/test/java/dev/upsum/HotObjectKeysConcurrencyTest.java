@@ -24,30 +24,12 @@ class HotObjectKeysConcurrencyTest {
     private static final int BUCKETS = 3;
     private static final int ROUNDS = 2_000;
 
-    /** Pairs of them share a hash code. */
-    private record Key(int id, Runnable beforeEquals) {
-        Key(int id) {
-            this(id, () -> {});
-        }
-
-        @Override
-        public boolean equals(Object other) {
-            beforeEquals.run();
-            return other instanceof Key that && id == that.id;
-        }
-
-        @Override
-        public int hashCode() {
-            return id / 2;
-        }
-    }
-
     private final Semaphore comparing = new Semaphore(0);
     private final Semaphore carryOn = new Semaphore(0);
 
-    private Key pausingOnce(int id) {
+    private HookedKey pausingOnce(int id) {
         Semaphore once = new Semaphore(1);
-        return new Key(id, () -> {
+        return new HookedKey(id, () -> {
             if (once.tryAcquire()) {
                 comparing.release();
                 carryOn.acquireUninterruptibly();
@@ -55,10 +37,10 @@ class HotObjectKeysConcurrencyTest {
         });
     }
 
-    private static long offerUntilBypassed(Aggregator<Key> aggregator, int id) {
+    private static long offerUntilBypassed(Aggregator<HookedKey> aggregator, int id) {
         long offers = 0;
         do {
-            aggregator.increment(new Key(id));
+            aggregator.increment(new HookedKey(id));
             offers++;
         } while (!Inside.watch(aggregator).look().contains(Seen.BYPASS) && offers < 1_000);
         assertThat(offers).isLessThan(1_000);
@@ -79,7 +61,7 @@ class HotObjectKeysConcurrencyTest {
     @ParameterizedTest
     @CsvSource({"USUAL, PLAIN", "SHARED, PLAIN", "USUAL, SKETCH", "SHARED, SKETCH"})
     void eachEventReachesItsOwnKeyAndBucketOnce(Way way, StatisticSet statistics) {
-        TimeSeriesAggregator<Key> series =
+        TimeSeriesAggregator<HookedKey> series =
                 way.on(statistics.builder()).buildTimeSeries(TimeBuckets.of(Duration.ofSeconds(1)));
         LaneWatch watch = Inside.watch(series);
         AtomicLongArray taken = new AtomicLongArray(KEYS * BUCKETS);
@@ -95,13 +77,14 @@ class HotObjectKeysConcurrencyTest {
                     Race.THREADS,
                     thread -> IntStream.range(0, ROUNDS * KEYS * BUCKETS).forEach(i -> {
                         int second = i / KEYS % BUCKETS;
-                        series.at(Instant.ofEpochSecond(second)).offer(new Key(i % KEYS), valueOf(i % KEYS, second));
+                        series.at(Instant.ofEpochSecond(second))
+                                .offer(new HookedKey(i % KEYS), valueOf(i % KEYS, second));
                     }),
                     () -> {
                         for (int key = 0; key < 100 * KEYS; key++) {
                             watch.look();
                             assertWhole(
-                                    series.get(new Key(key % KEYS), Instant.EPOCH, Instant.ofEpochSecond(1)),
+                                    series.get(new HookedKey(key % KEYS), Instant.EPOCH, Instant.ofEpochSecond(1)),
                                     valueOf(key % KEYS, 0));
                         }
                         drain.run();
@@ -116,9 +99,9 @@ class HotObjectKeysConcurrencyTest {
 
     @Test
     void sketchesGetLanesOnlyOnceThereIsASecondWriter() {
-        Aggregator<Key> aggregator = Aggregator.builder().quantiles().build();
+        Aggregator<HookedKey> aggregator = Aggregator.builder().quantiles().build();
         LaneWatch watch = Inside.watch(aggregator);
-        Runnable burst = () -> IntStream.range(0, 100_000).forEach(i -> aggregator.offer(new Key(0), i));
+        Runnable burst = () -> IntStream.range(0, 100_000).forEach(i -> aggregator.offer(new HookedKey(0), i));
 
         for (int round = 0; round < 10; round++) {
             burst.run();
@@ -130,35 +113,35 @@ class HotObjectKeysConcurrencyTest {
 
     @Test
     void aSubRowThatPassesToAnotherKeyDuringALookupIsLeftAlone() {
-        Aggregator<Key> aggregator = Way.SHARED.on(Aggregator.builder()).build();
+        Aggregator<HookedKey> aggregator = Way.SHARED.on(Aggregator.builder()).build();
         long first = offerUntilBypassed(aggregator, 0);
         CompletableFuture<Void> late = CompletableFuture.runAsync(() -> {
             // A thread bypasses only in a lane that it has used.
-            aggregator.increment(new Key(0));
+            aggregator.increment(new HookedKey(0));
             aggregator.offer(pausingOnce(0), 100);
         });
         comparing.acquireUninterruptibly();
 
         assertThat(aggregator.drain().total().count()).isEqualTo(first + 1);
-        IntStream.range(0, 21).forEach(i -> aggregator.increment(new Key(2)));
+        IntStream.range(0, 21).forEach(i -> aggregator.increment(new HookedKey(2)));
         carryOn.release();
         late.join();
 
-        assertThat(aggregator.get(new Key(0)).sumAsLong()).isEqualTo(100);
-        assertThat(aggregator.get(new Key(2)).sumAsLong()).isEqualTo(21);
+        assertThat(aggregator.get(new HookedKey(0)).sumAsLong()).isEqualTo(100);
+        assertThat(aggregator.get(new HookedKey(2)).sumAsLong()).isEqualTo(21);
     }
 
     @ParameterizedTest
     @EnumSource(names = {"PLAIN", "ALL_WITH_SKETCH"})
     void aReaderInASlowEqualsHoldsUpNoDrain(StatisticSet statistics) {
-        Aggregator<Key> aggregator = statistics.builder().build();
-        aggregator.offer(new Key(0), 5);
+        Aggregator<HookedKey> aggregator = statistics.builder().build();
+        aggregator.offer(new HookedKey(0), 5);
         CompletableFuture<Summary> read = CompletableFuture.supplyAsync(() -> aggregator.get(pausingOnce(0)));
         comparing.acquireUninterruptibly();
 
         Race.run(1, thread -> {
-            Map<Key, Summary> drained = aggregator.drain().asMap();
-            assertThat(drained.get(new Key(0)).sumAsLong()).isEqualTo(5);
+            Map<HookedKey, Summary> drained = aggregator.drain().asMap();
+            assertThat(drained.get(new HookedKey(0)).sumAsLong()).isEqualTo(5);
         });
         carryOn.release();
 

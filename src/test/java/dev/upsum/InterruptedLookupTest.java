@@ -28,49 +28,34 @@ class InterruptedLookupTest {
         CUSTOM
     }
 
-    private record Key(int id, Runnable beforeEquals) {
-        Key(int id) {
-            this(id, () -> {});
-        }
-
-        @Override
-        public boolean equals(Object other) {
-            beforeEquals.run();
-            return other instanceof Key that && id == that.id;
-        }
-
-        /** All in one shard, so that a new key takes the row of a drained one. */
-        @Override
-        public int hashCode() {
-            return 0;
-        }
-    }
-
-    private record Sums(AnyAggregator<?, ?> aggregator, ObjLongConsumer<Key> offer, ToLongFunction<Key> sum) {}
+    private record Sums(
+            AnyAggregator<?, ?> aggregator, ObjLongConsumer<HookedKey> offer, ToLongFunction<HookedKey> sum) {}
 
     private static Sums build(Kind kind) {
         AggregatorBuilder builder = Way.SHARED.on(Aggregator.builder());
         return switch (kind) {
             case SUMMARY -> {
-                Aggregator<Key> plain = builder.build();
+                Aggregator<HookedKey> plain = builder.build();
                 yield new Sums(plain, plain::offer, key -> plain.get(key).sumAsLong());
             }
             case SERIES -> {
-                TimeSeriesAggregator<Key> series = builder.buildTimeSeries(SECONDS);
+                TimeSeriesAggregator<HookedKey> series = builder.buildTimeSeries(SECONDS);
                 yield new Sums(
                         series,
                         series.at(Instant.EPOCH)::offer,
                         key -> series.get(key).sumAsLong());
             }
             case MEASURES -> {
-                CustomTimeSeries<Key, Long, Totals> series = builder.buildTimeSeries(SECONDS, Aggregates.allOf(SUM));
+                CustomTimeSeries<HookedKey, Long, Totals> series =
+                        builder.buildTimeSeries(SECONDS, Aggregates.allOf(SUM));
                 yield new Sums(
                         series,
                         (key, value) -> series.offer(key, value, Instant.EPOCH),
                         key -> series.get(key).get(SUM));
             }
             case CUSTOM -> {
-                CustomAggregator<Key, Long, Long> custom = builder.buildCustom(new SumAggregate<>(Long::longValue));
+                CustomAggregator<HookedKey, Long, Long> custom =
+                        builder.buildCustom(new SumAggregate<>(Long::longValue));
                 yield new Sums(custom, custom::offer, custom::get);
             }
         };
@@ -78,7 +63,7 @@ class InterruptedLookupTest {
 
     private static void offerOnes(Sums sums, int id, int count) {
         for (int i = 0; i < count; i++) {
-            sums.offer.accept(new Key(id), 1);
+            sums.offer.accept(new HookedKey(id), 1);
         }
     }
 
@@ -100,15 +85,15 @@ class InterruptedLookupTest {
             };
 
             sums.offer.accept(
-                    new Key(0, () -> {
+                    new HookedKey(0, () -> {
                         if (!interrupted.getAndSet(true)) {
                             CompletableFuture.runAsync(drainAndRefill).join();
                         }
                     }),
                     1_000);
 
-            assertThat(sums.sum.applyAsLong(new Key(0))).isEqualTo(1_000);
-            assertThat(sums.sum.applyAsLong(new Key(1))).isEqualTo(30);
+            assertThat(sums.sum.applyAsLong(new HookedKey(0))).isEqualTo(1_000);
+            assertThat(sums.sum.applyAsLong(new HookedKey(1))).isEqualTo(30);
             Inside.validate(sums.aggregator);
         }
 
@@ -124,8 +109,8 @@ class InterruptedLookupTest {
             offerOnes(sums, 1, 50);
             assertThat(Inside.watch(sums.aggregator).look()).contains(Seen.SUB_ROWS);
 
-            assertThat(sums.sum.applyAsLong(new Key(0))).isEqualTo(100L * round);
-            assertThat(sums.sum.applyAsLong(new Key(1))).isEqualTo(50L * round);
+            assertThat(sums.sum.applyAsLong(new HookedKey(0))).isEqualTo(100L * round);
+            assertThat(sums.sum.applyAsLong(new HookedKey(1))).isEqualTo(50L * round);
         }
     }
 }
