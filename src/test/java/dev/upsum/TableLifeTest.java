@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -198,6 +199,45 @@ class TableLifeTest {
             assertThat(series.get("a").sumAsLong()).isEqualTo(5);
             assertThat(series.stats().expired()).isEqualTo(1);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(Way.class)
+    void foldedEventsAreCountedAndKeepTheirBuckets(Way way) {
+        TimeSeriesAggregator<String> series = way.on(Aggregator.builder())
+                .maxKeys(2, WhenFull.FOLD)
+                .buildTimeSeries(TimeBuckets.of(Duration.ofSeconds(1)));
+        List<Instant> times = List.of(Instant.EPOCH, Instant.EPOCH.plusSeconds(1));
+        times.forEach(time -> series.at(time).offer("held", 0));
+
+        for (int i = 0; i < 100; i++) {
+            series.at(times.get(i % 2)).offer("folded" + i, 1 + i % 2);
+        }
+
+        assertThat(series.stats().folded()).isEqualTo(100);
+        assertThat(series.snapshot(times.get(0), times.get(1)).overflow().sumAsLong())
+                .isEqualTo(50);
+        assertThat(series.snapshot(times.get(1), Instant.MAX).overflow().sumAsLong())
+                .isEqualTo(100);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Way.class)
+    void aBucketTakesEventsUpToTheMillisecondAtWhichItExpires(Way way) {
+        SettableClock clock = new SettableClock();
+        TimeSeriesAggregator<String> series = way.on(Aggregator.builder())
+                .clock(clock)
+                .buildTimeSeries(TimeBuckets.of(Duration.ofSeconds(1)).retain(Duration.ofSeconds(5)));
+        Recorder<String> first = series.at(SettableClock.START);
+        clock.advance(Duration.ofMillis(5_999));
+        IntStream.range(0, 20).forEach(i -> first.increment("a"));
+        assertThat(series.get("a").count()).isEqualTo(20);
+
+        clock.advance(Duration.ofMillis(1));
+        IntStream.range(0, 3).forEach(i -> first.increment("a"));
+
+        assertThat(series.get("a").count()).isZero();
+        assertThat(series.stats().expired()).isEqualTo(23);
     }
 
     @Test
