@@ -23,12 +23,16 @@ record OfferRace(OfferForks forks, int rounds) {
 
     /** Measures these rows, and adds their ratios. */
     void addTo(Scorecard ratios, Report report, List<OfferCase> rows, String labelSuffix) throws Exception {
-        run(rows.stream()
-                .filter(row -> report.selects(row.label() + labelSuffix))
-                .toList());
+        runSelected(report, rows, labelSuffix);
         for (OfferCase row : rows) {
             ratios.ratio(row.label() + labelSuffix, row.targetOn(forks.writers()), () -> compare(row));
         }
+    }
+
+    void runSelected(Report report, List<OfferCase> rows, String labelSuffix) {
+        run(rows.stream()
+                .filter(row -> report.selects(row.label() + labelSuffix))
+                .toList());
     }
 
     /** Each round goes through all the rows, which also spreads a row's forks over time. */

@@ -20,9 +20,7 @@ public final class OffersSection implements Section {
     @Override
     public void measure(Report report) throws Exception {
         OfferRace race = new OfferRace(report, Writers.platform(2));
-        race.run(OfferCase.MAIN.stream()
-                .filter(row -> report.selects(row.label()))
-                .toList());
+        race.runSelected(report, OfferCase.MAIN, "");
 
         List<String> headers = new ArrayList<>(List.of("Millions of events a second"));
         Stream.of(Contender.values()).map(Contender::label).forEach(headers::add);
