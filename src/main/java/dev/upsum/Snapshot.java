@@ -160,16 +160,24 @@ public final class Snapshot<K, V> {
 
     /**
      * Combines the keys that {@code group} maps to the same value. The overflow stays as it is. If {@link Bucket}s map
-     * to buckets, the result remembers their length, and is refused by a series or a table of finer ones. For coarser
-     * buckets, use {@link TimeBuckets#regroup}.
+     * to buckets that start no later, the result remembers their length, and is refused by a series or a table of finer ones. For
+     * coarser buckets, use {@link TimeBuckets#regroup}.
      *
      * @throws NullPointerException if {@code group} returns null
      */
     public <G> Snapshot<G, V> rollUp(Function<? super K, ? extends G> group) {
         Grouping<G> groups = new Grouping<>(type.format);
-        addTo(groups, group);
+        boolean[] knowsFinerTimes = {false};
+        addTo(groups, key -> {
+            G mapped = group.apply(key);
+            knowsFinerTimes[0] |= key instanceof Bucket<?> from
+                    && mapped instanceof Bucket<?> to
+                    && to.start().isAfter(from.start());
+            return mapped;
+        });
+        boolean keepsLength = groups.keysAreBuckets() && !knowsFinerTimes[0];
         return new Snapshot<>(
-                type, groups.toRows(rows.overflow()), groups.keysAreBuckets() ? BucketLabels.rolledUp(buckets) : null);
+                type, groups.toRows(rows.overflow()), keepsLength ? BucketLabels.rolledUp(buckets) : null);
     }
 
     /**

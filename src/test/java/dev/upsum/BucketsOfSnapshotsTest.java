@@ -79,6 +79,24 @@ class BucketsOfSnapshotsTest {
     }
 
     @Test
+    void aRollUpThatMovesAStartLaterKnowsFinerTimesThanItsBuckets() {
+        TimeSeriesAggregator<Integer> byMinuteOfDay = Aggregator.builder().buildTimeSeries(DAYS);
+        List.of(0, 780).forEach(byMinuteOfDay.at(MIDNIGHT)::increment);
+        TimeSeriesAggregator<String> minutes = Aggregator.builder().buildTimeSeries(MINUTES);
+
+        minutes.merge(byMinuteOfDay
+                .drain()
+                .rollUp(day -> new Bucket<>("a", day.start().plusSeconds(60L * day.key()))));
+
+        assertThat(minutes.snapshot().asMap())
+                .containsOnlyKeys(new Bucket<>("a", MIDNIGHT), new Bucket<>("a", MIDNIGHT.plusSeconds(780 * 60)));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> minutes.merge(oneEventIn(DAYS)
+                        .drain()
+                        .rollUp(day -> new Bucket<>("a", day.start().minus(Duration.ofDays(1))))));
+    }
+
+    @Test
     void keysThatHaveLostTheirTimesMayBeGivenAny() {
         TimeSeriesAggregator<String> minutes = oneEventIn(MINUTES);
 
@@ -133,7 +151,7 @@ class BucketsOfSnapshotsTest {
     void daysCombinedWithARollUpAreKnownAsDaysOnlyIfEveryStartIsADays() {
         Snapshot<Bucket<String>, Summary> days = oneEventIn(DAYS).drain();
         Snapshot<Bucket<String>, Summary> mixed =
-                days.combine(regrouped(MINUTES).rollUp(bucket -> new Bucket<>("a", MIDNIGHT.plusSeconds(60))));
+                days.combine(regrouped(MINUTES).rollUp(bucket -> new Bucket<>("a", MIDNIGHT.minusSeconds(60))));
 
         assertThat(SummaryParts.timeBuckets(days.combine(regrouped(MINUTES)))).contains("Days in Z");
         assertThatIllegalArgumentException().isThrownBy(() -> SummaryParts.requireTimeBuckets(mixed, DAYS));

@@ -45,16 +45,23 @@ record TableSpec<K, V>(
             throw new IllegalArgumentException("the table " + name + " has other settings: " + e.getMessage(), e);
         }
         try {
-            buckets().ifPresent(own -> SummaryParts.requireTimeBuckets(snapshot, own));
+            // Programs for 0.1.0 may put a roll-up's rows at any times, so in its kind of table no start is checked.
+            buckets()
+                    .ifPresent(own -> SummaryParts.requireTimeBuckets(
+                            statisticsInColumns().isPresent() ? snapshot.filter(key -> false) : snapshot, own));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("the table " + name + " has other time buckets: " + e.getMessage(), e);
         }
     }
 
+    private Optional<Statistics> statisticsInColumns() {
+        return parts.empty().statistics().filter(kept -> !kept.hasExactQuantiles());
+    }
+
     /** A table has the oldest format that will do, and 0.1.0 opens the first. */
     TableComment comment(boolean hasHllType, String suffix) {
         StringJoiner settings = new StringJoiner("; ").add("key " + keys.names());
-        Optional<Statistics> inColumns = parts.empty().statistics().filter(kept -> !kept.hasExactQuantiles());
+        Optional<Statistics> inColumns = statisticsInColumns();
         inColumns.ifPresentOrElse(
                 kept -> describe(kept, settings),
                 () -> settings.add(

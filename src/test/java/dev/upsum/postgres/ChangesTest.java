@@ -11,14 +11,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import dev.upsum.Aggregate;
+import dev.upsum.Aggregates;
 import dev.upsum.Aggregator;
 import dev.upsum.Bucket;
+import dev.upsum.CustomTimeSeries;
 import dev.upsum.Drainable;
 import dev.upsum.KeyCodec;
+import dev.upsum.Measure;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
 import dev.upsum.TimeSeriesAggregator;
+import dev.upsum.Totals;
 import dev.upsum.flush.Batch;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -57,7 +62,7 @@ class ChangesTest {
     }
 
     @Test
-    void aTableTakesARollUpOnlyToItsOwnStartsAndFromBucketsNoLonger() {
+    void aTableTakesARollUpOnlyFromBucketsNoLonger() {
         PostgresStore<Bucket<String>> minutes = bucketed("minutes", oneEventIn(MINUTES));
         PostgresStore<Bucket<String>> days = bucketed("days", oneEventIn(DAYS));
         PostgresStore<Bucket<String>> daysOfNoSeries =
@@ -67,9 +72,6 @@ class ChangesTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(
                         () -> minutes.write(Batch.of(oneEventIn(DAYS).drain().rollUp(regroup))));
-        assertThatIllegalArgumentException()
-                .isThrownBy(
-                        () -> days.write(Batch.of(oneEventIn(MINUTES).drain().rollUp(regroup))));
         assertThatIllegalArgumentException()
                 .isThrownBy(
                         () -> daysOfNoSeries.write(Batch.of(oneEventIn(MINUTES).drain())));
@@ -83,6 +85,35 @@ class ChangesTest {
                 .isThrownBy(() -> oneEventIn(MINUTES).merge(days.snapshot()));
         assertThatNoException()
                 .isThrownBy(() -> oneEventIn(TimeBuckets.of(Duration.ofDays(1))).merge(days.snapshot()));
+    }
+
+    @Test
+    void aTableOfSummariesKeepsTheStartsThatARollUpOrAStoreGivesIt() {
+        PostgresStore<Bucket<String>> minutes = bucketed("minutes", oneEventIn(MINUTES));
+        PostgresStore<Bucket<String>> days = bucketed("days", oneEventIn(DAYS));
+        Instant tokyosMidnight = MIDNIGHT.minus(Duration.ofHours(9));
+        minutes.write(Batch.of(oneEventIn(MINUTES).drain()));
+
+        days.write(Batch.of(oneEventIn(MINUTES).drain().rollUp(bucket -> new Bucket<>("tokyo", tokyosMidnight))));
+        days.write(Batch.of(minutes.snapshot()));
+
+        assertThat(days.snapshot().asMap())
+                .containsOnlyKeys(new Bucket<>("tokyo", tokyosMidnight), new Bucket<>("a", MIDNIGHT.plusSeconds(60)));
+    }
+
+    @Test
+    void aTableOfMeasuresTakesARollUpOnlyToItsOwnStarts() {
+        Aggregate<Long, ?, Totals> measures = Aggregates.allOf(Measure.sumLong("tokens", Long::longValue));
+        CustomTimeSeries<String, Long, Totals> minutes = Aggregator.builder().buildTimeSeries(MINUTES, measures);
+        PostgresTable<Bucket<String>, Totals> days = PostgresStore.builder(
+                        database.dataSource, "days", KeyCodec.bucketed(KeyCodec.strings()))
+                .createTable()
+                .openFor(Aggregator.builder().buildTimeSeries(DAYS, measures));
+        minutes.offer("a", 1L, MIDNIGHT.plusSeconds(90));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> days.write(Batch.of(minutes.drain().rollUp(bucket -> bucket))))
+                .withMessageContaining("use TimeBuckets.regroup");
     }
 
     @Test
