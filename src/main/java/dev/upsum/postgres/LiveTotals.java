@@ -154,9 +154,8 @@ record LiveTotals<K, V>(PostgresTable<K, V> store, Flusher<K, V> flusher, Draina
     private void requireSameBucket(K key, Optional<TimeBuckets> flushed) {
         if (key instanceof Bucket<?> bucket) {
             requireSameBucketAt(bucket.start(), flushed);
-            Instant start = flushed.or(store.spec()::buckets)
-                    .map(buckets -> buckets.startOf(bucket.start()))
-                    .orElse(bucket.start());
+            Instant start =
+                    flushed.map(buckets -> buckets.startOf(bucket.start())).orElse(bucket.start());
             if (!start.equals(bucket.start())) {
                 throw new IllegalArgumentException("no bucket of " + store + " starts at " + bucket.start()
                         + ", so no row would ever have its events; pass " + start + ", from TimeBuckets.startOf");

@@ -104,7 +104,7 @@ public final class PostgresTable<K, V> implements PositionedStore<K, V> {
      * once, whatever the flusher is doing meanwhile. It queries the database; a {@link TotalsCache} does not.
      *
      * @param flusher the flusher that writes to this table, by itself or through a sink that keeps keys and batch ids
-     * @throws IllegalArgumentException if it is known to write to another table, or has other time buckets, or if the key's time starts no bucket
+     * @throws IllegalArgumentException if it is known to write to another table, or has other time buckets, or if the key's time starts no bucket of its series
      * @throws IllegalStateException if it is closed, or this store reads a replica that lacks a batch it has delivered
      */
     public V storedPlusLocal(K key, Flusher<K, V> flusher) {

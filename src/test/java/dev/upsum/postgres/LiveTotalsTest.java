@@ -73,6 +73,29 @@ class LiveTotalsTest {
     }
 
     @Test
+    void aTimeThatStartsNoBucketIsRefusedOfASeriesAndIsAKeyLikeAnyOtherElsewhere() {
+        TimeSeriesAggregator<String> hourly = Aggregator.builder().buildTimeSeries(HOURS);
+        Aggregator<Bucket<String>> ownTimes = Aggregator.builder().build();
+        PostgresStore<Bucket<String>> store = PostgresStore.builder(
+                        database.dataSource, "t", KeyCodec.bucketed(KeyCodec.strings()))
+                .createTable()
+                .open(hourly);
+        Bucket<String> key = new Bucket<>("a", MIDNIGHT.plusSeconds(5));
+        try (Flusher<Bucket<String>, Summary> ofSeries = manual(hourly, store).start();
+                Flusher<Bucket<String>, Summary> ofKeys =
+                        manual(ownTimes, store).start()) {
+            ownTimes.offer(key, 100);
+            ofKeys.flush();
+            ownTimes.offer(key, 50);
+
+            assertThat(store.storedPlusLocal(key, ofKeys).sumAsLong()).isEqualTo(150);
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> store.storedPlusLocal(key, ofSeries))
+                    .withMessageContaining("pass " + MIDNIGHT);
+        }
+    }
+
+    @Test
     void theSameHoursByAnotherNameAreAccepted() {
         assertThat(throughARollUp(TimeBuckets.of(Duration.ofHours(1)))).isEqualTo(150);
     }
