@@ -311,6 +311,15 @@ final class Backlog<K, V> {
         }
     }
 
+    boolean isOnDisk(Batch<K, V> batch) {
+        spooling.lock();
+        try {
+            return spool != null && (journal != null || spool.holds(batch));
+        } finally {
+            spooling.unlock();
+        }
+    }
+
     /** Gives up the aggregator and the spool, and returns the batches that exist nowhere else. */
     List<Batch<K, V>> release() {
         draining.lock();
@@ -323,9 +332,11 @@ final class Backlog<K, V> {
         }
         spooling.lock();
         try {
+            List<Batch<K, V>> unsaved =
+                    pending().stream().filter(batch -> !isOnDisk(batch)).toList();
             Spool<K, V> files = spool;
             if (files == null) {
-                return pending();
+                return unsaved;
             }
             // From here on the files are the next flusher's, even if our sink returns after all.
             spool = null;
@@ -334,9 +345,7 @@ final class Backlog<K, V> {
             } catch (IOException e) {
                 Log.write(WARNING, "Cannot unlock the spool", e);
             }
-            return pending().stream()
-                    .filter(batch -> journal == null && !files.holds(batch))
-                    .toList();
+            return unsaved;
         } finally {
             spooling.unlock();
         }

@@ -80,6 +80,11 @@ public final class Batch<K, V> {
         return Optional.ofNullable(spooledAt);
     }
 
+    /** Whether its flusher has begun to close, and has no copy of it on disk. A sink should then store what it can, and not fail it to try later. */
+    public boolean isLastChance() {
+        return receipts.isLastChance;
+    }
+
     /**
      * This id with other contents, for a sink that passes a roll-up on to another sink. Derive the contents from this
      * batch alone, so that a retry passes on the same. Give each table at most one such batch: it would take a

@@ -389,6 +389,7 @@ public final class Flusher<K, V> implements AutoCloseable {
         if (phase == Phase.CLOSED) {
             throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
         }
+        batch.receipts.isLastChance = phase == Phase.CLOSING && !backlog.isOnDisk(batch);
         sink.write(batch);
         backlog.destinations.delivered(batch);
         long setAside = batch.receipts.rowsSetAside();

@@ -23,9 +23,9 @@ final class PartitionWait {
      * @param ids any of which marks a later try as the same write
      * @param spooledAt when an earlier run first had it
      */
-    record Attempt(List<String> ids, Optional<Instant> spooledAt) {
+    record Attempt(List<String> ids, Optional<Instant> spooledAt, boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
-            return new Attempt(List.of(batch.id()), batch.spooledAt());
+            return new Attempt(List.of(batch.id()), batch.spooledAt(), batch.isLastChance());
         }
 
         /** A consumer that tries again starts its sources where it did, but may read further, and from others too. */
@@ -37,7 +37,8 @@ final class PartitionWait {
                                     .sorted()
                                     .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
                                     .toList(),
-                    Optional.empty());
+                    Optional.empty(),
+                    false);
         }
 
         @Override
@@ -85,7 +86,7 @@ final class PartitionWait {
         Duration waited = write.spooledAt()
                 .map(then -> Duration.between(then, Instant.now()))
                 .orElse(Duration.ZERO);
-        boolean over = waited.compareTo(limit) >= 0;
+        boolean over = write.isLastChance() || waited.compareTo(limit) >= 0;
         for (String id : write.ids()) {
             long since = waitingSince.computeIfAbsent(id, first -> System.nanoTime());
             over |= Duration.ofNanos(System.nanoTime() - since).compareTo(limit) >= 0;

@@ -83,6 +83,23 @@ class RefusedRowsTest {
     }
 
     @Test
+    void aCloseWithNothingOnDiskEndsTheWaitSoThatTheOtherRowsAreStored() {
+        createMonthlyWithMayAlone();
+        UpsertSink<String, Summary> sink = sink().open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
+        try (Flusher<String, Summary> flusher = manual(
+                        counts, batch -> sink.write(batch.withSnapshot(batch.snapshot())))
+                .closeWithin(Duration.ofSeconds(10))
+                .start()) {
+            List.of("2025-05-01", "2025-06-01").forEach(month -> counts.offer(month, 40));
+            assertThatThrownBy(flusher::flush).hasMessageContaining("create a partition");
+            counts.offer("2025-07-01", 2);
+        }
+
+        assertThat(database.rows("SELECT month, total FROM monthly")).containsExactly("2025-05-01|40");
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).containsOnly("2025-06-01", "2025-07-01");
+    }
+
+    @Test
     void onceTheWaitIsOverItIsSetAsideAndTheNextBatchWaitsAfresh() throws Exception {
         createMonthlyWithMayAlone();
         UpsertSink<String, Summary> sink =
