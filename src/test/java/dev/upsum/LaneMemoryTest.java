@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -47,6 +48,18 @@ class LaneMemoryTest {
         ExecutorService owner = Executors.newSingleThreadExecutor();
         owners.add(owner);
         owner.submit(offers).get();
+    }
+
+    @Test
+    void aLoneWritersBurstOpensNoLaneAndOnlyALongRunDoes() {
+        LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
+        LaneWatch watch = Inside.watch(aggregator);
+
+        IntStream.range(0, 60_000).forEach(i -> aggregator.offer(7, i));
+        assertThat(watch.largestLaneBytes()).isZero();
+
+        IntStream.range(0, 1_000_000).forEach(i -> aggregator.offer(7, i));
+        assertThat(watch.largestLaneBytes()).isPositive();
     }
 
     @Test

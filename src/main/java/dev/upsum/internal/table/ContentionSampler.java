@@ -6,8 +6,14 @@ public final class ContentionSampler {
     private static final int WRITES_PER_READ = 64;
     private static final int WRITER_SAMPLE_MASK = 63;
 
+    /** A lane takes tens of kilobytes, which thousands of aggregators that each see one burst must not all keep. */
+    private static final int WINDOWS_OF_A_LONE_WRITER = 32;
+
     private final int windowWrites;
     private final boolean needsTwoWriters;
+
+    /** Of all shards, so a count may be lost. That only delays the lanes. */
+    private int busyWindows;
 
     public ContentionSampler(int windowWrites, boolean needsTwoWriters) {
         this.windowWrites = windowWrites;
@@ -21,7 +27,7 @@ public final class ContentionSampler {
         }
     }
 
-    /** The caller holds the shard. True at the end of a busy window. */
+    /** The caller holds the shard. True at the end of a busy window, once lanes are worth their memory. */
     public boolean noteWrite(Shard shard) {
         return (shard.writes++ & WRITER_SAMPLE_MASK) == 0 && sample(shard);
     }
@@ -39,8 +45,12 @@ public final class ContentionSampler {
             return false;
         }
         shard.writes = 0;
-        return shard.reads * WRITES_PER_READ <= windowWrites
-                && (shard.sawTwoWriters || !needsTwoWriters)
-                && System.nanoTime() - shard.windowStart < WINDOW_NANOS;
+        if (shard.reads * WRITES_PER_READ > windowWrites || System.nanoTime() - shard.windowStart >= WINDOW_NANOS) {
+            return false;
+        }
+        if (busyWindows < WINDOWS_OF_A_LONE_WRITER) {
+            busyWindows++;
+        }
+        return shard.sawTwoWriters || (!needsTwoWriters && busyWindows >= WINDOWS_OF_A_LONE_WRITER);
     }
 }
