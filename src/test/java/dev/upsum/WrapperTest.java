@@ -100,6 +100,43 @@ class WrapperTest {
     }
 
     @Test
+    void norDoesItInASlice() {
+        Aggregator<String> counts = Aggregator.builder().retainDrained().build();
+        Drainable<String, Summary> sliced = new Drainable<>() {
+            @Override
+            public Snapshot<String, Summary> snapshot() {
+                return counts.slice("a"::equals);
+            }
+
+            @Override
+            public Snapshot<String, Summary> drain() {
+                return counts.drain().filter("a"::equals);
+            }
+
+            @Override
+            public void merge(Snapshot<String, Summary> partial) {
+                counts.merge(partial);
+            }
+
+            @Override
+            public List<AnyAggregator<?, ?>> leaseTargets() {
+                return counts.leaseTargets();
+            }
+        };
+        try (Flusher<String, Summary> flusher = flush(sliced)) {
+            counts.offer("a", 100);
+            flusher.flush();
+            assertThat(flusher.undelivered("a").values()).allMatch(part -> part.count() == 0);
+            counts.offer("a", 50);
+
+            assertThat(flusher.undelivered("a").values())
+                    .extracting(Summary::sumAsLong)
+                    .containsExactly(50L);
+            assertThat(sliced.snapshot().total().sumAsLong()).isEqualTo(150);
+        }
+    }
+
+    @Test
     void oneThatDoesNotStillFlushesAndGetsAWarning() {
         TimeSeriesAggregator<String> series = series(Aggregator.builder());
         series.offer("a", 3);

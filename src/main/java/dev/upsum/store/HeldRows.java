@@ -7,10 +7,12 @@ import dev.upsum.KeyCodec;
 import dev.upsum.Snapshot;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +42,9 @@ record HeldRows<K, V>(AnyAggregator<K, V> aggregator, KeyCodec<K> keys, Criteria
     @Override
     public NavigableMap<Instant, V> series() {
         int bucket = criteria.bucketColumn();
-        return new TreeMap<>(snapshot()
+        return Collections.unmodifiableNavigableMap(new TreeMap<>(snapshot()
                 .rollUp(key -> (Instant) requireNonNull(keys.toColumns(key).get(bucket)))
-                .asMap());
+                .asMap()));
     }
 
     @Override
@@ -54,9 +56,15 @@ record HeldRows<K, V>(AnyAggregator<K, V> aggregator, KeyCodec<K> keys, Criteria
     @Override
     public long delete() {
         criteria.requireCondition();
-        AtomicLong rows = new AtomicLong();
-        aggregator.discard(key -> criteria.matches(key) && rows.incrementAndGet() > 0);
-        return rows.get();
+        Set<K> deleted = ConcurrentHashMap.newKeySet();
+        aggregator.discard(key -> {
+            boolean matches = criteria.matches(key);
+            if (matches) {
+                deleted.add(key);
+            }
+            return matches;
+        });
+        return deleted.size();
     }
 
     @Override

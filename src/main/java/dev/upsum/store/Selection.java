@@ -23,7 +23,7 @@ public interface Selection<K, V> {
     /**
      * All the rows that an aggregator holds, so that one piece of code can question either it or a store. Each question looks at every key,
      * and copies the rows that are selected. What was drained is missing, unless it is retained. {@link #delete} is {@link
-     * AnyAggregator#discard}, so it also takes and counts the rows of a journal's undelivered batches.
+     * AnyAggregator#discard}, so it also takes the rows of a journal's undelivered batches, and counts each key once.
      *
      * @param keys names the columns
      * @throws IllegalArgumentException if the keys have time buckets, and the aggregator is no time series
@@ -62,7 +62,7 @@ public interface Selection<K, V> {
     Snapshot<K, V> snapshot();
 
     /**
-     * The result over each bucket, by its start. Buckets with no rows are left out, and so is the overflow.
+     * The result over each bucket, by its start, in a map that cannot be changed. Buckets with no rows are left out, and so is the overflow.
      *
      * @throws IllegalStateException if the keys have no time buckets
      */

@@ -18,9 +18,11 @@ import dev.upsum.KeyCodec;
 import dev.upsum.SnapshotCodec;
 import dev.upsum.Summary;
 import dev.upsum.TimeBuckets;
+import dev.upsum.TimeSeriesAggregator;
 import dev.upsum.WhenFull;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -70,7 +73,9 @@ class HeldRowsTest {
         assertThat(rows).isEqualTo(by(event -> new Bucket<>(event.key, event.hour)));
         assertThat(some.groupBy(ByModel.class).asMap()).isEqualTo(by(event -> new ByModel(event.key.model)));
         events.removeIf(event -> event.key.model != null);
-        assertThat(some.where("model", null).series()).isEqualTo(by(Event::hour));
+        assertThat(some.where("model", null).series())
+                .isEqualTo(by(Event::hour))
+                .isUnmodifiable();
         assertThat(some.where("model", null).total()).isEqualTo("acmenull1,acmenull2,acmenull3");
     }
 
@@ -86,21 +91,38 @@ class HeldRowsTest {
     }
 
     @Test
-    void aDeleteAlsoTakesAndCountsTheRowsOfUndeliveredBatches(@TempDir Path directory) throws IOException {
+    void aDeleteAlsoTakesTheKeysOfUndeliveredBatchesAndCountsEachOnce(@TempDir Path directory) throws IOException {
         Aggregator<String> usage = Aggregator.builder().build();
         Journal journal = Journal.open(usage, directory, SnapshotCodec.of(KeyCodec.strings()));
         try (journal) {
             try (DrainLease<String, Summary> lease = DrainLease.acquire(usage)) {
-                usage.increment("acme");
+                List.of("acme", "only in the batch").forEach(usage::increment);
                 lease.drain();
             }
             usage.increment("acme");
 
-            assertThat(Selection.of(usage, KeyCodec.strings())
-                            .where("key", "acme")
-                            .delete())
-                    .isEqualTo(2);
+            Selection<String, Summary> rows = Selection.of(usage, KeyCodec.strings());
+
+            assertThat(rows.where("key", "acme").delete()).isOne();
+            assertThat(rows.where("key", "only in the batch").delete()).isOne();
+            assertThat(rows.where("key", "only in the batch").delete()).isZero();
         }
+    }
+
+    @Test
+    void aDeleteDoesNotCountRowsThatHaveExpired() {
+        AtomicReference<Instant> now = new AtomicReference<>(hour(0));
+        TimeSeriesAggregator<String> brief = Aggregator.builder()
+                .clock(now::get)
+                .buildTimeSeries(TimeBuckets.hours(UTC).retain(Duration.ofHours(1)));
+        brief.increment("acme");
+        now.set(hour(3));
+
+        assertThat(Selection.of(brief, KeyCodec.bucketed(KeyCodec.strings()))
+                        .where("key", "acme")
+                        .delete())
+                .isZero();
+        assertThat(brief.stats().expired()).isOne();
     }
 
     @Test

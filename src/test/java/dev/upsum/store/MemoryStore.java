@@ -10,6 +10,7 @@ import dev.upsum.SummaryParts;
 import dev.upsum.TimeBuckets;
 import dev.upsum.flush.Batch;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -151,9 +152,9 @@ final class MemoryStore<K, V> implements Store<K, V> {
         @Override
         public NavigableMap<Instant, V> series() {
             int bucket = criteria.bucketColumn();
-            return new TreeMap<>(snapshot()
+            return Collections.unmodifiableNavigableMap(new TreeMap<>(snapshot()
                     .rollUp(key -> (Instant) keys.toColumns(key).get(bucket))
-                    .asMap());
+                    .asMap()));
         }
 
         @Override

@@ -188,6 +188,7 @@ interface SelectionConformance {
                 .containsExactlyElementsOf(times);
         assertThat(store.select().between(times.get(1), times.get(3)).series().keySet())
                 .containsExactlyElementsOf(times.subList(1, 3));
+        assertThat(store.select().series()).isUnmodifiable();
         assertThat(store.select().between(Instant.MIN, times.get(2)).delete()).isEqualTo(2);
     }
 

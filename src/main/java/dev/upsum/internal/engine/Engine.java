@@ -102,6 +102,7 @@ public final class Engine<K, V> {
 
     /** Takes the keys that pass a test, from the tables and from a journal. */
     public void discard(Predicate<? super K> test) {
+        retention.expire();
         new Discarder<>(this).discard(test);
     }
 
@@ -134,10 +135,14 @@ public final class Engine<K, V> {
         return true;
     }
 
-    /** For the lease, which asks a wrapper what is undrained this way, it leaves out what was drained and retained. */
+    /** The lease asks a wrapper what is undrained through its snapshot, so for the lease copies leave out what is retained. */
+    boolean copiesRetained() {
+        return !drainer.isCalledByLease();
+    }
+
     public SnapshotRows<K> snapshot() {
         retention.expire();
-        boolean withRetained = !drainer.isCalledByLease();
+        boolean withRetained = copiesRetained();
         reader.settleAll();
         RowCollector copies = new RowCollector(type.format);
         for (Table table : store.timeline().all()) {

@@ -10,6 +10,7 @@ import dev.upsum.store.Criteria;
 import dev.upsum.store.Selection;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,9 +73,9 @@ public final class MergingSelection<K, V> implements Selection<K, V> {
 
     @Override
     public NavigableMap<Instant, V> series() {
-        return new TreeMap<>(
+        return Collections.unmodifiableNavigableMap(new TreeMap<>(
                 groupedBy(List.of(criteria.bucketColumn()), values -> (Instant) requireNonNull(values.get(0)))
-                        .asMap());
+                        .asMap()));
     }
 
     @Override
