@@ -46,14 +46,11 @@ public class MeteringApplication {
             throws IOException {
         Path directory = Files.createDirectories(Path.of(name));
         Path mark = directory.resolve("has-database");
-        if (pool.isPresent()) {
-            Files.writeString(mark, "");
-        } else if (Files.exists(mark)) {
-            throw new IllegalStateException(
-                    "some usage may be in a database, and invoices would lack it; set metering.database-url, or if nothing was ever stored, delete "
-                            + mark);
+        if (pool.isEmpty() && Files.exists(mark)) {
+            throw new IllegalStateException("the usage of " + directory
+                    + " is in a database or on its way there, and invoices would lack it; set metering.database-url");
         }
         Path journal = directory.resolve("journal");
-        return pool.isPresent() ? new StoredMeter(journal, registry, pool.get()) : new Meter(journal, registry);
+        return pool.isPresent() ? new StoredMeter(journal, registry, pool.get(), mark) : new Meter(journal, registry);
     }
 }

@@ -12,6 +12,7 @@ import dev.upsum.Totals;
 import dev.upsum.flush.FlushException;
 import dev.upsum.store.Selection;
 import dev.upsum.store.StorageException;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.YearMonth;
 import java.time.ZoneId;
@@ -65,7 +66,7 @@ class MeteringController {
         return Invoice.of(
                 from,
                 to,
-                meter.select().where("tenant", tenant).between(from, to).groupBy(Meter.Key.class));
+                between(meter.select(), from, to).where("tenant", tenant).groupBy(Meter.Key.class));
     }
 
     @GetMapping("/admin/usage")
@@ -89,6 +90,11 @@ class MeteringController {
     ProblemDetail unreadable(HttpMessageNotReadableException e) {
         return ProblemDetail.forStatusAndDetail(
                 BAD_REQUEST, e.getMostSpecificCause().getMessage());
+    }
+
+    @ExceptionHandler
+    ProblemDetail outOfRange(DateTimeException e) {
+        return ProblemDetail.forStatusAndDetail(BAD_REQUEST, e.getMessage());
     }
 
     @ExceptionHandler({FlushException.class, StorageException.class})

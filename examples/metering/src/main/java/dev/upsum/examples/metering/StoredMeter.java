@@ -10,6 +10,7 @@ import dev.upsum.postgres.TotalsCache;
 import dev.upsum.store.Selection;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -22,8 +23,10 @@ final class StoredMeter extends Meter {
     private final Flusher<Bucket<Key>, Totals> flusher;
     private final TotalsCache<Bucket<Key>, Totals> cache;
 
-    StoredMeter(Path directory, MeterRegistry registry, DataSource pool) throws IOException {
+    /** @param mark made once the journal is ours, and before anything leaves it */
+    StoredMeter(Path directory, MeterRegistry registry, DataSource pool, Path mark) throws IOException {
         super(directory, registry);
+        Files.writeString(mark, "");
         table = PostgresStore.builder(pool, "usage", KEYS)
                 .createTable()
                 .openLazily()

@@ -71,6 +71,10 @@ class MeteringTest {
         try (Service first = new Service(home)) {
             CompletableFuture<Void> reports = gateway.reportTo(first);
             gateway.awaitMore(400);
+            // One that is refused the journal must not mark the directory as having a database.
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> new Service(home, "--metering.database-url=jdbc:postgresql:never?port=0").close())
+                    .withMessageContaining("in use");
             first.kill();
             reports.join();
         }
@@ -90,6 +94,8 @@ class MeteringTest {
         assertRefused(service.post(CALLS.replace("small", "huge"), report(1, Instant.now())), 404, "no model huge");
         assertRefused(service.get("/tenants/nobody/invoices/2027-01"), 404, "no tenant nobody");
         assertRefused(service.get("/admin/usage?from=2027-01-01T00:01:00Z"), 400, "cuts a bucket");
+        assertRefused(service.get("/tenants/acme/invoices/1800-01"), 400, "cuts a bucket");
+        assertRefused(service.get("/tenants/acme/invoices/+999999999-12"), 400, "Year");
     }
 
     private static void assertRefused(Answer answer, int status, String reason) {
