@@ -70,6 +70,24 @@ class CustomTimeSeriesTest {
     }
 
     @Test
+    void aMergeThatABucketsOverflowRefusesChangesNothing() {
+        CustomTimeSeries<String, String, String> from = series(Aggregator.builder(), MINUTES);
+        CustomTimeSeries<String, String, String> into =
+                series(Aggregator.builder().maxKeys(1, WhenFull.FOLD), MINUTES);
+        List.of("key", "folded").forEach(key -> into.offer(key, "old " + key));
+        List.of("key", "folded").forEach(key -> from.offer(key, "new " + key));
+        Snapshot<Bucket<String>, String> part = from.drain();
+        text.hook = call -> {
+            if (call.equals("combine old folded+new folded")) {
+                throw new IllegalStateException(call);
+            }
+        };
+
+        assertThatIllegalStateException().isThrownBy(() -> into.merge(part));
+        assertThat(into.get("key")).isEqualTo("old key");
+    }
+
+    @Test
     void mergedKeysWithNoRoomFoldInTheirOwnBucketsAndLateOnesTakeNone() {
         CustomTimeSeries<String, String, String> from = series(Aggregator.builder(), MINUTES);
         CustomTimeSeries<String, String, String> into =

@@ -186,6 +186,11 @@ class RateTest {
 
         assertThat(quiet.ratePerSecond("a", Duration.ofMinutes(10))).isEqualTo(5);
         assertThat(backfilled.ratePerSecond("a", Duration.ofMinutes(10))).isEqualTo(100);
+
+        TimeSeriesAggregator<String> warmStarted = builder.buildTimeSeries(MINUTES);
+        warmStarted.merge(backfilled.snapshot());
+        // A merge knows only that its events are in the minute.
+        assertThat(warmStarted.ratePerSecond("a", Duration.ofMinutes(10))).isEqualTo(50);
     }
 
     @Test

@@ -89,6 +89,18 @@ class RetentionTest {
         assertThat(series.stats()).returns(61L, AggregatorStats::keys).returns(afterADay, AggregatorStats::bytes);
     }
 
+    @Test
+    void writersExpireBucketsThoughNobodyReads() {
+        TimeSeriesAggregator<String> series = keepingAnHour(Aggregator.builder());
+        long afterADay = 0;
+        for (int minute = 1; minute <= 3 * 1_440; minute++) {
+            clock.advance(Duration.ofMinutes(1));
+            series.increment("a");
+            afterADay = minute == 1_440 ? HeapSize.of(series) : afterADay;
+        }
+        assertThat(HeapSize.of(series)).isLessThan(afterADay * 5 / 4);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void underALeaseOnlyWhatWasDeliveredExpires(boolean retainDrained) {

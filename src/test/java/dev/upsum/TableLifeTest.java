@@ -283,6 +283,21 @@ class TableLifeTest {
         assertThat(aggregator.get("k").lastTime()).isEqualTo(Instant.ofEpochSecond(10));
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aMergeComesAfterTheOffersThatWaitInALane(Way way) {
+        SettableClock clock = new SettableClock();
+        LongAggregator aggregator =
+                way.on(Aggregator.builder()).last().clock(clock).buildForLongKeys();
+        LongAggregator other = Aggregator.builder().last().clock(clock).buildForLongKeys();
+        IntStream.range(0, 3).forEach(i -> aggregator.offer(7, 1));
+        other.offer(7, 2);
+
+        aggregator.merge(other.drain());
+
+        assertThat(aggregator.get(7).lastValue()).isEqualTo(2);
+    }
+
     @Test
     void theLaterCallOnAQuietKeyIsLastWhileOtherThreadsHaveLanes() {
         SettableClock clock = new SettableClock();
