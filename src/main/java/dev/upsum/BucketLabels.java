@@ -1,8 +1,10 @@
 package dev.upsum;
 
+import dev.upsum.internal.engine.Boundaries;
 import java.time.DateTimeException;
 import java.time.DayOfWeek;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Optional;
 import java.util.function.Function;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class BucketLabels {
     private static final String AT_LEAST = "at least ";
     private static final String AS_IN = ", as in ";
+
+    /** Unlike no label, it has a store check the starts. */
+    private static final String OF_ANY_LENGTH = AT_LEAST + Duration.ofMillis(1);
 
     private BucketLabels() {}
 
@@ -74,7 +79,7 @@ final class BucketLabels {
         if (finer || (isExact(label) && (parse(label).isEmpty() || !parse(label).equals(parse(into))))) {
             throw new IllegalArgumentException("cannot merge buckets of [" + label + "] into buckets of [" + into + "]"
                     + (finer
-                            ? ", which are finer, as each one's events would land at its start; use buckets as long or longer"
+                            ? ", which are finer, as each one's events would land at its start; use buckets as long or longer, or if you mean it pass Snapshot.of(s.asMap(), s.overflow())"
                             : "; regroup or rollUp the snapshot to the other's buckets first"));
         }
     }
@@ -103,6 +108,47 @@ final class BucketLabels {
                     .findFirst();
         } catch (DateTimeException | IllegalArgumentException unknown) {
             return Optional.empty();
+        }
+    }
+
+    /**
+     * Works out the label of one roll-up. A function that moves a start to a time inside a bucket may know finer
+     * times, as from the key, so nothing is then known of the rows' length. For one thread.
+     */
+    static final class RollUp {
+        private final @Nullable String source;
+        private final @Nullable TimeBuckets known;
+
+        private boolean movedInside;
+        private @Nullable Instant lastBoundary;
+
+        RollUp(@Nullable String source) {
+            this.source = source;
+            this.known = known(source).orElse(null);
+        }
+
+        /** Returns the group. */
+        <G> G noting(Object key, G group) {
+            if (source != null && !movedInside && key instanceof Bucket<?> from && group instanceof Bucket<?> to) {
+                movedInside = known == null
+                        ? to.start().isAfter(from.start())
+                        : !to.start().equals(from.start()) && !isBoundary(known, to.start());
+            }
+            return group;
+        }
+
+        private boolean isBoundary(TimeBuckets buckets, Instant time) {
+            long millis = Boundaries.clampedMillis(time);
+            if (!time.equals(lastBoundary) && buckets.boundaries.spanOf(millis).start() != millis) {
+                return false;
+            }
+            lastBoundary = time;
+            return true;
+        }
+
+        @Nullable
+        String label() {
+            return movedInside ? OF_ANY_LENGTH : rolledUp(source);
         }
     }
 }

@@ -160,24 +160,16 @@ public final class Snapshot<K, V> {
 
     /**
      * Combines the keys that {@code group} maps to the same value. The overflow stays as it is. If {@link Bucket}s map
-     * to buckets that start no later, the result remembers their length, and is refused by a series or a table of finer ones. For
-     * coarser buckets, use {@link TimeBuckets#regroup}.
+     * to buckets, the result remembers their length, and is refused by a series or a table of finer ones, unless a start was moved to a
+     * time inside a bucket. For coarser buckets, use {@link TimeBuckets#regroup}.
      *
      * @throws NullPointerException if {@code group} returns null
      */
     public <G> Snapshot<G, V> rollUp(Function<? super K, ? extends G> group) {
         Grouping<G> groups = new Grouping<>(type.format);
-        boolean[] knowsFinerTimes = {false};
-        addTo(groups, key -> {
-            G mapped = group.apply(key);
-            knowsFinerTimes[0] |= key instanceof Bucket<?> from
-                    && mapped instanceof Bucket<?> to
-                    && to.start().isAfter(from.start());
-            return mapped;
-        });
-        boolean keepsLength = groups.keysAreBuckets() && !knowsFinerTimes[0];
-        return new Snapshot<>(
-                type, groups.toRows(rows.overflow()), keepsLength ? BucketLabels.rolledUp(buckets) : null);
+        BucketLabels.RollUp moves = new BucketLabels.RollUp(buckets);
+        addTo(groups, key -> moves.noting(key, group.apply(key)));
+        return new Snapshot<>(type, groups.toRows(rows.overflow()), groups.keysAreBuckets() ? moves.label() : null);
     }
 
     /**

@@ -12,6 +12,7 @@ import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which series a snapshot of time buckets may join. */
 class BucketsOfSnapshotsTest {
@@ -78,22 +79,47 @@ class BucketsOfSnapshotsTest {
         }
     }
 
-    @Test
-    void aRollUpThatMovesAStartLaterKnowsFinerTimesThanItsBuckets() {
+    @ParameterizedTest
+    @ValueSource(longs = {60, -60})
+    void aRollUpToTimesInsideItsBucketsKnowsFinerOnes(long secondsAKey) {
         TimeSeriesAggregator<Integer> byMinuteOfDay = Aggregator.builder().buildTimeSeries(DAYS);
         List.of(0, 780).forEach(byMinuteOfDay.at(MIDNIGHT)::increment);
         TimeSeriesAggregator<String> minutes = Aggregator.builder().buildTimeSeries(MINUTES);
-
-        minutes.merge(byMinuteOfDay
+        Snapshot<Bucket<String>, Summary> finer = byMinuteOfDay
                 .drain()
-                .rollUp(day -> new Bucket<>("a", day.start().plusSeconds(60L * day.key()))));
+                .rollUp(day -> new Bucket<>("a", day.start().plusSeconds(secondsAKey * day.key())));
+
+        minutes.merge(CODEC.fromBytes(CODEC.toBytes(finer)));
 
         assertThat(minutes.snapshot().asMap())
-                .containsOnlyKeys(new Bucket<>("a", MIDNIGHT), new Bucket<>("a", MIDNIGHT.plusSeconds(780 * 60)));
+                .containsOnlyKeys(
+                        new Bucket<>("a", MIDNIGHT), new Bucket<>("a", MIDNIGHT.plusSeconds(secondsAKey * 780)));
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> minutes.merge(oneEventIn(DAYS)
-                        .drain()
-                        .rollUp(day -> new Bucket<>("a", day.start().minus(Duration.ofDays(1))))));
+                .isThrownBy(() -> SummaryParts.requireTimeBuckets(finer, DAYS))
+                .withMessageContaining("no bucket");
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {7, -7})
+    void oneToOtherWholeBucketsDoesNot(long days) {
+        Snapshot<Bucket<String>, Summary> moved = oneEventIn(DAYS)
+                .drain()
+                .rollUp(day -> new Bucket<>("a", day.start().plus(Duration.ofDays(days))));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> oneEventIn(MINUTES).merge(moved))
+                .withMessageContainingAll("finer", "Snapshot.of");
+    }
+
+    @Test
+    void aRollUpMayGiveAnyInstant() {
+        for (Instant time : List.of(Instant.MIN, Instant.MAX)) {
+            assertThat(oneEventIn(DAYS)
+                            .drain()
+                            .rollUp(day -> new Bucket<>("a", time))
+                            .asMap())
+                    .containsOnlyKeys(new Bucket<>("a", time));
+        }
     }
 
     @Test
@@ -151,7 +177,7 @@ class BucketsOfSnapshotsTest {
     void daysCombinedWithARollUpAreKnownAsDaysOnlyIfEveryStartIsADays() {
         Snapshot<Bucket<String>, Summary> days = oneEventIn(DAYS).drain();
         Snapshot<Bucket<String>, Summary> mixed =
-                days.combine(regrouped(MINUTES).rollUp(bucket -> new Bucket<>("a", MIDNIGHT.minusSeconds(60))));
+                days.combine(regrouped(MINUTES).rollUp(bucket -> new Bucket<>("a", MIDNIGHT.plusSeconds(60))));
 
         assertThat(SummaryParts.timeBuckets(days.combine(regrouped(MINUTES)))).contains("Days in Z");
         assertThatIllegalArgumentException().isThrownBy(() -> SummaryParts.requireTimeBuckets(mixed, DAYS));
