@@ -88,7 +88,7 @@ public final class Aggregator<K> implements AnyAggregator<K, Summary>, Recorder<
      * @throws NullPointerException if the key is null
      */
     public Summary get(K key) {
-        return core.engine().read(TableSettings.wordOf(key), key, 0, true);
+        return core.engine().read(TableSettings.wordOf(key), key, 0);
     }
 
     /**

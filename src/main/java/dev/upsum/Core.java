@@ -84,7 +84,9 @@ record Core<K, V>(
     }
 
     List<Map.Entry<K, V>> top(int n, ToDoubleFunction<? super V> score) {
-        return Leaderboard.top(engine, n, score, this::runGuarded);
+        return engine.readsSeeRetained()
+                ? Leaderboard.top(engine, n, score, this::runGuarded)
+                : snapshot().top(n, score);
     }
 
     void merge(Snapshot<K, V> partial) {

@@ -42,7 +42,7 @@ public final class CustomAggregator<K, T, R> implements AnyAggregator<K, R>, Dra
 
     /** The result of a copy of the key's state; for an absent key, that of a new state. */
     public R get(K key) {
-        return intake.guarded(() -> core.engine().read(key, true));
+        return intake.guarded(() -> core.engine().read(key));
     }
 
     /** Takes the key out, and returns what {@link #get} would have. The key is gone even if the aggregate throws. */

@@ -4,6 +4,7 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import dev.upsum.internal.engine.Drainer;
 import dev.upsum.internal.engine.Engine;
+import dev.upsum.internal.engine.LeaseCall;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -97,8 +98,12 @@ public final class DrainLease<K, V> implements AutoCloseable {
                     requireOpen();
                     return source.drain();
                 },
-                Proxy.isProxyClass(source.getClass()),
+                change(),
                 grace);
+    }
+
+    private LeaseCall change() {
+        return Proxy.isProxyClass(source.getClass()) ? LeaseCall.CHANGE_ON_ANY_THREAD : LeaseCall.CHANGE;
     }
 
     private void requireOpen() {
@@ -119,7 +124,7 @@ public final class DrainLease<K, V> implements AutoCloseable {
                     source.discard(test);
                     return this;
                 },
-                Proxy.isProxyClass(source.getClass()),
+                change(),
                 Drainer.ALL);
     }
 
@@ -150,7 +155,7 @@ public final class DrainLease<K, V> implements AutoCloseable {
         if (source instanceof AnyAggregator<K, V> aggregator) {
             return Core.of(aggregator).undrained(key);
         }
-        Snapshot<K, V> all = asHolder(source::snapshot, false, Drainer.ALL);
+        Snapshot<K, V> all = asHolder(source::snapshot, LeaseCall.READ_UNDRAINED, Drainer.ALL);
         ResultState<V> state = all.states().get(key);
         return state == null ? new ResultState<>(all.type, all.type.format.newRow()) : state;
     }
@@ -173,26 +178,22 @@ public final class DrainLease<K, V> implements AutoCloseable {
         return keys;
     }
 
-    /**
-     * The call goes through the source, as a wrapper may change what it drains. The engines know us by our thread.
-     *
-     * @param anyThread for a dynamic proxy, which forwards the lease without knowing, and may call on another thread
-     */
-    private <R> R asHolder(Supplier<R> call, boolean anyThread, long grace) {
+    /** The call goes through the source, as a wrapper may change what it drains. The engines know us by our thread. */
+    private <R> R asHolder(Supplier<R> call, LeaseCall why, long grace) {
         synchronized (calling) {
             try {
-                setHolder(Thread.currentThread(), anyThread, grace);
+                setHolder(Thread.currentThread(), why, grace);
                 return call.get();
             } finally {
-                setHolder(null, false, Drainer.ALL);
+                setHolder(null, LeaseCall.CHANGE, Drainer.ALL);
             }
         }
     }
 
-    private void setHolder(@Nullable Thread thread, boolean anyThread, long grace) {
+    private void setHolder(@Nullable Thread thread, LeaseCall why, long grace) {
         // By index: an iterator could fail for want of memory, and lose the drain that has just returned.
         for (int i = 0; i < engines.size() && !closed; i++) {
-            engines.get(i).drainer.setLeaseHolder(thread, anyThread, grace);
+            engines.get(i).drainer.setLeaseHolder(thread, why, grace);
         }
     }
 

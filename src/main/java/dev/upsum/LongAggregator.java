@@ -89,7 +89,7 @@ public final class LongAggregator implements AnyAggregator<Long, Summary>, Drain
 
     /** The key's statistics, with a count of zero if it is absent. */
     public Summary get(long key) {
-        return core.engine().read(key, null, 0, true);
+        return core.engine().read(key, null, 0);
     }
 
     /** Takes the key out, and returns what {@link #get} would have. No drain gets its events. */

@@ -67,8 +67,8 @@ class ExpiryUnderLeaseTest {
                     1,
                     thread -> series.size(),
                     () -> assertThat(series.core
-                                    .engine()
-                                    .read(new Bucket<>(0, START), false)
+                                    .undrained(new Bucket<>(0, START))
+                                    .result()
                                     .sumAsLong())
                             .isEqualTo(7));
 

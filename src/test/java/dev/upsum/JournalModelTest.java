@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.upsum.internal.engine.Drainer;
+import dev.upsum.internal.engine.LeaseCall;
 import dev.upsum.internal.journal.OpenJournal;
 import dev.upsum.internal.journal.Sizes;
 import java.io.IOException;
@@ -215,9 +216,9 @@ class JournalModelTest {
         private List<Object> view(A aggregator) {
             List<Object> view = new ArrayList<>(List.of(aggregator.snapshot()));
             Drainer drainer = Inside.engine(aggregator).drainer;
-            drainer.setLeaseHolder(Thread.currentThread(), false, Drainer.ALL);
+            drainer.setLeaseHolder(Thread.currentThread(), LeaseCall.CHANGE, Drainer.ALL);
             view.add(aggregator.snapshot());
-            drainer.setLeaseHolder(null, false, Drainer.ALL);
+            drainer.setLeaseHolder(null, LeaseCall.CHANGE, Drainer.ALL);
             for (int minute = -6; aggregator.buckets().isPresent() && minute < 12; minute++) {
                 Instant from = SettableClock.START.plus(Duration.ofMinutes(minute));
                 view.add(Core.of(aggregator).byKey(from, from.plusSeconds(60)).overflow());

@@ -8,9 +8,14 @@ import dev.upsum.flush.Flusher;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** A user's own {@link Drainable} in front of an aggregator. */
@@ -100,39 +105,64 @@ class WrapperTest {
     }
 
     @Test
-    void norDoesItInASlice() {
-        Aggregator<String> counts = Aggregator.builder().retainDrained().build();
-        Drainable<String, Summary> sliced = new Drainable<>() {
+    void norDoesItWhicheverReadItsSnapshotIsMadeFrom() {
+        Instant end = START.plusSeconds(60);
+        List<Function<TimeSeriesAggregator<String>, Summary>> ofSeries = List.of(
+                series -> series.slice(bucket -> true).total(),
+                series -> series.snapshot(Instant.MIN, Instant.MAX).total(),
+                series -> series.snapshot(START, end, "a"::equals).total(),
+                series -> series.get("a"),
+                series -> series.series("a", START, end).get(START));
+        for (Function<TimeSeriesAggregator<String>, Summary> read : ofSeries) {
+            TimeSeriesAggregator<String> series = series(Aggregator.builder().retainDrained());
+            checkReadsOf(series, series, () -> read.apply(series));
+        }
+        List<Function<Aggregator<String>, Summary>> ofPlain = List.of(
+                plain -> plain.get("a"),
+                plain -> plain.top(1, Summary::sum).get(0).getValue());
+        for (Function<Aggregator<String>, Summary> read : ofPlain) {
+            Aggregator<String> plain = Aggregator.builder().retainDrained().build();
+            checkReadsOf(plain, plain, () -> read.apply(plain));
+        }
+    }
+
+    /** Only the lease's question of what is undrained may miss what is retained, and not a read that the wrapper makes as it drains. */
+    private void checkReadsOf(AnyAggregator<?, Summary> aggregator, Recorder<String> recorder, Supplier<Summary> read) {
+        List<Long> readInDrains = new ArrayList<>();
+        Drainable<String, Summary> wrapper = new Drainable<>() {
             @Override
             public Snapshot<String, Summary> snapshot() {
-                return counts.slice("a"::equals);
+                return Snapshot.of(
+                        Map.of("a", read.get()), aggregator.emptySnapshot().overflow());
             }
 
             @Override
             public Snapshot<String, Summary> drain() {
-                return counts.drain().filter("a"::equals);
+                Snapshot<String, Summary> taken = aggregator.drain().rollUp(key -> "a");
+                readInDrains.add(read.get().sumAsLong());
+                return taken;
             }
 
             @Override
             public void merge(Snapshot<String, Summary> partial) {
-                counts.merge(partial);
+                throw new UnsupportedOperationException();
             }
 
             @Override
             public List<AnyAggregator<?, ?>> leaseTargets() {
-                return counts.leaseTargets();
+                return aggregator.leaseTargets();
             }
         };
-        try (Flusher<String, Summary> flusher = flush(sliced)) {
-            counts.offer("a", 100);
+        try (Flusher<String, Summary> flusher = flush(wrapper)) {
+            recorder.offer("a", 100);
             flusher.flush();
-            assertThat(flusher.undelivered("a").values()).allMatch(part -> part.count() == 0);
-            counts.offer("a", 50);
+            recorder.offer("a", 50);
 
             assertThat(flusher.undelivered("a").values())
                     .extracting(Summary::sumAsLong)
                     .containsExactly(50L);
-            assertThat(sliced.snapshot().total().sumAsLong()).isEqualTo(150);
+            assertThat(read.get().sumAsLong()).isEqualTo(150);
+            assertThat(readInDrains).containsExactly(100L);
         }
     }
 

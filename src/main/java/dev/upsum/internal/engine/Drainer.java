@@ -42,7 +42,7 @@ public final class Drainer {
     /** The thread on which the lease is calling its source at this moment. */
     private volatile @Nullable Thread leaseHolder;
 
-    private volatile boolean anyThreadMayDrain;
+    private volatile LeaseCall leaseCall = LeaseCall.CHANGE;
 
     /** How long past its end the lease's call leaves a bucket. */
     private volatile long leaseGrace = ALL;
@@ -72,14 +72,19 @@ public final class Drainer {
         usualGrace = ALL;
     }
 
-    public void setLeaseHolder(@Nullable Thread thread, boolean anyThread, long grace) {
+    public void setLeaseHolder(@Nullable Thread thread, LeaseCall call, long grace) {
         leaseGrace = grace;
         usualGrace = grace == ALL ? usualGrace : grace;
         leaseHolder = thread;
-        anyThreadMayDrain = anyThread;
+        leaseCall = call;
     }
 
-    boolean isCalledByLease() {
+    /** False while the lease asks a wrapper what is undrained, whatever reads the wrapper makes of that. */
+    boolean readsSeeRetained() {
+        return leaseCall != LeaseCall.READ_UNDRAINED || !isCalledByLease();
+    }
+
+    private boolean isCalledByLease() {
         return Thread.currentThread().equals(leaseHolder);
     }
 
@@ -127,7 +132,7 @@ public final class Drainer {
     }
 
     void requireRightTo(String call, String remedy) {
-        if (retention.isLeased() && !isCalledByLease() && !anyThreadMayDrain) {
+        if (retention.isLeased() && !isCalledByLease() && leaseCall != LeaseCall.CHANGE_ON_ANY_THREAD) {
             throw new IllegalStateException("a Flusher or another DrainLease drains this aggregator, and would"
                     + " miss what this " + call + " took; " + remedy + ", or close the flusher first");
         }

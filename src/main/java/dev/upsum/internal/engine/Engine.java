@@ -79,12 +79,16 @@ public final class Engine<K, V> {
         return table != null && store.handleOf(table, word, key) != Handles.NONE;
     }
 
-    public V read(K key, boolean withRetained) {
-        return read(keyType.word(key), keyType.object(key), millisOf(key), withRetained);
+    public boolean readsSeeRetained() {
+        return !store.settings.retains() || drainer.readsSeeRetained();
     }
 
-    public V read(long word, @Nullable Object key, long millis, boolean withRetained) {
-        Row state = copyOf(word, key, millis, withRetained);
+    public V read(K key) {
+        return read(keyType.word(key), keyType.object(key), millisOf(key));
+    }
+
+    public V read(long word, @Nullable Object key, long millis) {
+        Row state = copyOf(word, key, millis, readsSeeRetained());
         return state == null ? type.empty() : type.finish(state);
     }
 
@@ -135,14 +139,9 @@ public final class Engine<K, V> {
         return true;
     }
 
-    /** The lease asks a wrapper what is undrained through its snapshot, so for the lease copies leave out what is retained. */
-    boolean copiesRetained() {
-        return !drainer.isCalledByLease();
-    }
-
     public SnapshotRows<K> snapshot() {
         retention.expire();
-        boolean withRetained = copiesRetained();
+        boolean withRetained = readsSeeRetained();
         reader.settleAll();
         RowCollector copies = new RowCollector(type.format);
         for (Table table : store.timeline().all()) {

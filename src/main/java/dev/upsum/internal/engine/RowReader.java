@@ -52,9 +52,9 @@ final class RowReader {
 
     /** As {@link #read} after {@link #settleAll}, for a key whose row was found earlier. */
     @Nullable
-    Row readAgain(Table table, Segment segment, int row, Object key) {
-        Row state = table.holds(segment) ? copyRow(table, segment, row, true) : null;
-        return table.holds(segment) ? state : read(table, TableSettings.wordOf(key), key, true, false);
+    Row readAgain(Table table, Segment segment, int row, Object key, boolean withRetained) {
+        Row state = table.holds(segment) ? copyRow(table, segment, row, withRetained) : null;
+        return table.holds(segment) ? state : read(table, TableSettings.wordOf(key), key, withRetained, false);
     }
 
     private @Nullable Row copyRow(Table table, Segment segment, int row, boolean withRetained) {

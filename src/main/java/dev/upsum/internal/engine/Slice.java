@@ -40,7 +40,8 @@ public final class Slice<K> {
             Table table = engine.tableAt(row.bucketStart);
             Row state = table == null
                     ? null
-                    : engine.reader.read(table, keyType.word(key), keyType.object(key), engine.copiesRetained(), false);
+                    : engine.reader.read(
+                            table, keyType.word(key), keyType.object(key), engine.readsSeeRetained(), false);
             if (state != null) {
                 keys.add(key);
                 states.add(state);

@@ -38,6 +38,7 @@ public final class TimeRange<V> {
     private final Boundaries buckets;
     private final Timeline timeline;
     private final boolean hasSubRows;
+    private final boolean withRetained;
 
     /** Null unless the states keep every event with its time. */
     private final @Nullable Layout exact;
@@ -57,6 +58,7 @@ public final class TimeRange<V> {
         this.type = engine.type;
         this.format = type.format;
         this.reader = engine.reader;
+        this.withRetained = engine.readsSeeRetained();
         this.buckets = Objects.requireNonNull(engine.options.buckets());
         this.hasSubRows = reader.settle();
         this.timeline = engine.store.timeline();
@@ -112,7 +114,7 @@ public final class TimeRange<V> {
     private Row read(long word, Object key, long start, long end) {
         Row all = format.newRow();
         for (Table table : tables(start, end)) {
-            Row state = reader.read(table, word, key, true, hasSubRows);
+            Row state = reader.read(table, word, key, withRetained, hasSubRows);
             if (state != null) {
                 // Left to the result, a custom measure that cannot be combined does not take the others with it.
                 format.absorb(all, clipped(state, table, start, end));
@@ -164,14 +166,16 @@ public final class TimeRange<V> {
         Row overflow = format.newRow();
         for (Table table : tables(from, to)) {
             RowCollector copies = new RowCollector(format);
-            reader.copy(table, true, copies);
+            reader.copy(table, withRetained, copies);
             SnapshotRows<K> rows = copies.toRows(new KeyType.Any<>());
             for (int i = 0; i < rows.keys().size(); i++) {
                 byKey.add(rows.keys().get(i), clipped(rows.states().get(i), table, from, to));
             }
             format.merge(overflow, clipped(rows.overflow(), table, from, to));
         }
-        Row untimed = from == -Boundaries.MAX_MILLIS && from < to ? reader.readOverflow(timeline.untimed, true) : null;
+        Row untimed = from == -Boundaries.MAX_MILLIS && from < to
+                ? reader.readOverflow(timeline.untimed, withRetained)
+                : null;
         if (untimed != null) {
             format.merge(overflow, untimed);
         }
@@ -213,7 +217,7 @@ public final class TimeRange<V> {
         }
         Grouping<K> byKey = new Grouping<>(format);
         for (Match<K> match : matches) {
-            Row state = reader.readAgain(match.table, match.segment, match.row, match.key);
+            Row state = reader.readAgain(match.table, match.segment, match.row, match.key, withRetained);
             if (state != null) {
                 byKey.add(match.key, clipped(state, match.table, from, to));
             }
