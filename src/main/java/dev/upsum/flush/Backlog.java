@@ -311,10 +311,16 @@ final class Backlog<K, V> {
         }
     }
 
-    boolean isOnDisk(Batch<K, V> batch) {
+    /** The pending batches that are not on disk. */
+    List<Batch<K, V>> unsaved() {
         spooling.lock();
         try {
-            return spool != null && (journal != null || spool.holds(batch));
+            Spool<K, V> files = spool;
+            return files == null
+                    ? pending()
+                    : pending().stream()
+                            .filter(batch -> journal == null && !files.holds(batch))
+                            .toList();
         } finally {
             spooling.unlock();
         }
@@ -332,8 +338,7 @@ final class Backlog<K, V> {
         }
         spooling.lock();
         try {
-            List<Batch<K, V>> unsaved =
-                    pending().stream().filter(batch -> !isOnDisk(batch)).toList();
+            List<Batch<K, V>> unsaved = unsaved();
             Spool<K, V> files = spool;
             if (files == null) {
                 return unsaved;

@@ -80,7 +80,10 @@ public final class Batch<K, V> {
         return Optional.ofNullable(spooledAt);
     }
 
-    /** Whether its flusher has begun to close, and has no copy of it on disk. A sink should then store what it can, and not fail it to try later. */
+    /**
+     * Whether its flusher is closing, and has this batch or a later one only in memory. A sink should then store what it can, and not
+     * fail the batch to try again later.
+     */
     public boolean isLastChance() {
         return receipts.isLastChance;
     }

@@ -389,8 +389,13 @@ public final class Flusher<K, V> implements AutoCloseable {
         if (phase == Phase.CLOSED) {
             throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
         }
-        batch.receipts.isLastChance = phase == Phase.CLOSING && !backlog.isOnDisk(batch);
-        sink.write(batch);
+        batch.receipts.isLastChance =
+                phase == Phase.CLOSING && !backlog.unsaved().isEmpty();
+        try {
+            sink.write(batch);
+        } finally {
+            batch.receipts.isLastChance = false;
+        }
         backlog.destinations.delivered(batch);
         long setAside = batch.receipts.rowsSetAside();
         backlog.delivered(batch);

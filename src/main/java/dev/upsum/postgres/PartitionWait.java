@@ -1,5 +1,8 @@
 package dev.upsum.postgres;
 
+import static java.util.function.Predicate.not;
+import static java.util.stream.Collectors.joining;
+
 import dev.upsum.flush.Batch;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -17,6 +20,8 @@ final class PartitionWait {
     /** Bounds what is kept for writes that their callers gave up on. */
     private static final int MOST_WAITING = 10_000;
 
+    private static final String FIRST_OF_ANY_WRITER = "a writer's first batch";
+
     /**
      * What the tries of one write have in common.
      *
@@ -25,7 +30,11 @@ final class PartitionWait {
      */
     record Attempt(List<String> ids, Optional<Instant> spooledAt, boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
-            return new Attempt(List.of(batch.id()), batch.spooledAt(), batch.isLastChance());
+            // A sink in between may make a new Batch.of for each try.
+            return new Attempt(
+                    batch.number() == 1 ? List.of(batch.id(), FIRST_OF_ANY_WRITER) : List.of(batch.id()),
+                    batch.spooledAt(),
+                    batch.isLastChance());
         }
 
         /** A consumer that tries again starts its sources where it did, but may read further, and from others too. */
@@ -43,7 +52,7 @@ final class PartitionWait {
 
         @Override
         public String toString() {
-            return String.join(", ", ids);
+            return ids.stream().filter(not(FIRST_OF_ANY_WRITER::equals)).collect(joining(", "));
         }
     }
 

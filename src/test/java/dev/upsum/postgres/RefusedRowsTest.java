@@ -100,6 +100,38 @@ class RefusedRowsTest {
     }
 
     @Test
+    void aSpooledBatchStopsWaitingAtACloseIfALaterOneCouldNotBeSpooled(@TempDir Path parent) throws IOException {
+        createMonthlyWithMayAlone();
+        Path spool = parent.resolve("spool");
+        try (Flusher<String, Summary> flusher = manual(counts, sink().open(BY_MONTH, naturalOrder(), KEY_AND_SUM))
+                .spoolTo(spool, SnapshotCodec.of(KeyCodec.strings()))
+                .closeWithin(Duration.ofSeconds(10))
+                .start()) {
+            counts.offer("2025-06-01", 40);
+            assertThatThrownBy(flusher::flush).hasMessageContaining("create a partition");
+            Files.move(spool, parent.resolve("moved"));
+            Files.createFile(spool);
+            counts.offer("2025-05-01", 2);
+        }
+
+        assertThat(database.rows("SELECT total, key FROM monthly, upsum_rejected"))
+                .containsExactly("2|2025-06-01");
+    }
+
+    @Test
+    void theWaitEndsThoughEachTryIsANewBatch() throws Exception {
+        createMonthlyWithMayAlone();
+        UpsertSink<String, Summary> sink =
+                sink().waitForPartitions(Duration.ofMillis(200)).open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
+
+        assertThatThrownBy(() -> sink.write(batch(40, "2025-06-01"))).isInstanceOf(StoreException.class);
+        Thread.sleep(200);
+        sink.write(batch(40, "2025-06-01"));
+
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).containsExactly("2025-06-01");
+    }
+
+    @Test
     void onceTheWaitIsOverItIsSetAsideAndTheNextBatchWaitsAfresh() throws Exception {
         createMonthlyWithMayAlone();
         UpsertSink<String, Summary> sink =
