@@ -51,14 +51,21 @@ class LaneMemoryTest {
     }
 
     @Test
-    void aLoneWritersBurstOpensNoLaneAndOnlyALongRunDoes() {
+    void burstsOpenNoLaneThoughThreadsTakeTurnsAndOnlyALongRunDoes() throws Exception {
         LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
         LaneWatch watch = Inside.watch(aggregator);
 
-        IntStream.range(0, 60_000).forEach(i -> aggregator.offer(7, i));
+        for (int burst = 0; burst < 3; burst++) {
+            for (int turn = 0; turn < 20; turn++) {
+                onAnotherOwner(() -> IntStream.range(0, 1_500).forEach(i -> aggregator.offer(7, i)));
+            }
+            Thread.sleep(250);
+        }
         assertThat(watch.largestLaneBytes()).isZero();
 
-        IntStream.range(0, 1_000_000).forEach(i -> aggregator.offer(7, i));
+        for (int run = 0; run < 100 && watch.largestLaneBytes() == 0; run++) {
+            IntStream.range(0, 200_000).forEach(i -> aggregator.offer(7, i));
+        }
         assertThat(watch.largestLaneBytes()).isPositive();
     }
 

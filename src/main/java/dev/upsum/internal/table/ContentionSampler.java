@@ -6,14 +6,19 @@ public final class ContentionSampler {
     private static final int WRITES_PER_READ = 64;
     private static final int WRITER_SAMPLE_MASK = 63;
 
-    /** A lane takes tens of kilobytes, which thousands of aggregators that each see one burst must not all keep. */
-    private static final int WINDOWS_OF_A_LONE_WRITER = 32;
+    /*
+     * A lane takes tens of kilobytes, which thousands of aggregators that each see bursts must not all keep. So writers earn one
+     * at once only if they interleave. Otherwise it takes many busy windows, all within the time of one.
+     */
+    private static final int INTERLEAVED_CHANGES = 3;
+    private static final int WINDOWS_OF_A_RUN = 32;
 
     private final int windowWrites;
     private final boolean needsTwoWriters;
 
-    /** Of all shards, so a count may be lost. That only delays the lanes. */
-    private int busyWindows;
+    // Of all shards, and so racy: a lost update only moves the moment at which lanes open.
+    private long runStart = System.nanoTime();
+    private int windowsOfRun;
 
     public ContentionSampler(int windowWrites, boolean needsTwoWriters) {
         this.windowWrites = windowWrites;
@@ -35,7 +40,7 @@ public final class ContentionSampler {
     private boolean sample(Shard shard) {
         int writer = (int) Thread.currentThread().getId();
         boolean starts = shard.writes == 1;
-        shard.sawTwoWriters = !starts && (shard.sawTwoWriters || writer != shard.lastWriter);
+        shard.writerChanges = starts ? 0 : shard.writerChanges + (writer != shard.lastWriter ? 1 : 0);
         shard.lastWriter = writer;
         if (starts) {
             shard.windowStart = System.nanoTime();
@@ -45,12 +50,16 @@ public final class ContentionSampler {
             return false;
         }
         shard.writes = 0;
-        if (shard.reads * WRITES_PER_READ > windowWrites || System.nanoTime() - shard.windowStart >= WINDOW_NANOS) {
+        long now = System.nanoTime();
+        if (shard.reads * WRITES_PER_READ > windowWrites || now - shard.windowStart >= WINDOW_NANOS) {
             return false;
         }
-        if (busyWindows < WINDOWS_OF_A_LONE_WRITER) {
-            busyWindows++;
+        if (now - runStart >= WINDOW_NANOS) {
+            runStart = now;
+            windowsOfRun = 0;
         }
-        return shard.sawTwoWriters || (!needsTwoWriters && busyWindows >= WINDOWS_OF_A_LONE_WRITER);
+        boolean isLongRun = ++windowsOfRun >= WINDOWS_OF_A_RUN;
+        return shard.writerChanges >= INTERLEAVED_CHANGES
+                || (isLongRun && (shard.writerChanges > 0 || !needsTwoWriters));
     }
 }

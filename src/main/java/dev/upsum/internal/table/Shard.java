@@ -46,7 +46,7 @@ public final class Shard {
     int reads;
     long windowStart;
     int lastWriter;
-    boolean sawTwoWriters;
+    int writerChanges;
 
     private long @Nullable [] event;
     private @Nullable Row row;
