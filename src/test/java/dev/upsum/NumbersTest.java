@@ -81,6 +81,15 @@ class NumbersTest {
         assertThat(ofDoubles(statistics, 0.25, 1e100, 1, -1e100).sum()).isEqualTo(1.25);
     }
 
+    @Test
+    void aSumKeepsWhatItHadAndItsErrorWhenItNearsTheEndOfTheRange() {
+        assertThat(ofDoubles(StatisticSet.VARIANCE, 1e300, 0.5, 1e308, -1e308).sum())
+                .isEqualTo(1e300);
+        assertThat(ofDoubles(StatisticSet.VARIANCE, 1e300, 0x1p900, 0x1p1001, -0x1p1001, -1e300)
+                        .sum())
+                .isCloseTo(0x1p900, within(0x1p899));
+    }
+
     @ParameterizedTest
     @EnumSource
     void aSumPastTheRangeOfDoubleIsInfiniteAndNeverNaN(StatisticSet statistics) {

@@ -2,6 +2,7 @@ package dev.upsum;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.upsum.internal.ingest.LaneWatch.Seen;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SlicesTest {
     private static final TimeBuckets HOURS = TimeBuckets.hours(ZoneOffset.UTC);
@@ -47,6 +49,22 @@ class SlicesTest {
                 .isEqualTo(IntStream.range(0, 20_000)
                         .filter(i -> i % 200 == 7 || i % 200 == 57)
                         .sum());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRangeHasWhatAHotKeyHoldsInSubRows(boolean filtered) {
+        TimeSeriesAggregator<String> series =
+                Way.SHARED.on(Aggregator.builder()).buildTimeSeries(HOURS);
+        Recorder<String> hour = series.at(Instant.EPOCH);
+        IntStream.range(0, 20_000).forEach(i -> hour.increment("hot"));
+        assertThat(Inside.watch(series).look()).contains(Seen.SUB_ROWS);
+
+        Snapshot<String, Summary> range = filtered
+                ? series.snapshot(Instant.MIN, Instant.MAX, "hot"::equals)
+                : series.snapshot(Instant.MIN, Instant.MAX);
+
+        assertThat(range.total().count()).isEqualTo(20_000);
     }
 
     @Test
