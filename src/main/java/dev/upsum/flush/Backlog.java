@@ -311,14 +311,14 @@ final class Backlog<K, V> {
         }
     }
 
-    /** The pending batches that are not on disk. */
-    List<Batch<K, V>> unsaved() {
+    /** Those of some pending batches that are not on disk. */
+    List<Batch<K, V>> unsaved(List<Batch<K, V>> batches) {
         spooling.lock();
         try {
             Spool<K, V> files = spool;
             return files == null
-                    ? pending()
-                    : pending().stream()
+                    ? batches
+                    : batches.stream()
                             .filter(batch -> journal == null && !files.holds(batch))
                             .toList();
         } finally {
@@ -338,7 +338,7 @@ final class Backlog<K, V> {
         }
         spooling.lock();
         try {
-            List<Batch<K, V>> unsaved = unsaved();
+            List<Batch<K, V>> unsaved = unsaved(pending());
             Spool<K, V> files = spool;
             if (files == null) {
                 return unsaved;

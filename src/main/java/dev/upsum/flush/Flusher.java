@@ -383,6 +383,7 @@ public final class Flusher<K, V> implements AutoCloseable {
 
     private void send(Batch<K, V> batch) throws Exception {
         Thread.interrupted(); // a flag that the sink left set would fail the spool, and the sink's next try
+        List<Batch<K, V>> givenToSpool = backlog.pending(); // a close may add one that it is about to spool
         spool();
         backlog.syncJournal();
         sends.note(batch);
@@ -390,7 +391,7 @@ public final class Flusher<K, V> implements AutoCloseable {
             throw new IllegalStateException("the flusher was closed with " + batch + " unsent");
         }
         batch.receipts.isLastChance =
-                phase == Phase.CLOSING && !backlog.unsaved().isEmpty();
+                phase == Phase.CLOSING && !backlog.unsaved(givenToSpool).isEmpty();
         try {
             sink.write(batch);
         } finally {
