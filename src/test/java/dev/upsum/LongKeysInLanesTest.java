@@ -17,6 +17,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LongKeysInLanesTest {
     private final LongAggregator owned = Way.OWNED.on(Aggregator.builder()).buildForLongKeys();
 
+    @ParameterizedTest
+    @EnumSource
+    void aSliceAndADiscardSeeKeysThatAreOnlyInALane(Way way) {
+        LongAggregator aggregator = way.on(Aggregator.builder()).buildForLongKeys();
+        aggregator.offer(1, 1);
+        assertThat(aggregator.slice(key -> true).asMap()).containsOnlyKeys(1L);
+
+        aggregator.offer(2, 1);
+        aggregator.discard(key -> key == 2);
+        assertThat(aggregator.drain().asMap()).containsOnlyKeys(1L);
+    }
+
     @Test
     void anOwnersBatchIsRecordedWholeOverManyLapsOrRefusedWhole() {
         long[] keys = LongStream.range(0, 500).map(i -> i % 7).toArray();

@@ -82,6 +82,34 @@ class NumbersTest {
     }
 
     @Test
+    void varianceKeepsSmallDifferencesOfLongsThatNoDoubleHolds() {
+        long base = 1L << 60;
+        Summary offered = ofLongs(StatisticSet.VARIANCE, base + 1, base + 2, base + 4, base + 513);
+        Summary merged = ofLongs(StatisticSet.VARIANCE, base + 1, base + 2)
+                .combine(ofLongs(StatisticSet.VARIANCE, base + 513, base + 4));
+
+        // The mean is base + 130.
+        double expected = (129 * 129 + 128 * 128 + 126 * 126 + 383 * 383) / 3.0;
+        assertThat(offered.sampleVariance()).isCloseTo(expected, within(1e-6));
+        assertThat(merged.sampleVariance()).isCloseTo(expected, within(1e-6));
+    }
+
+    @Test
+    void summariesThatDifferOnlyInTheirSumOrTheirVarianceAreNotEqual() {
+        assertThat(ofLongs(StatisticSet.VARIANCE, 0, 2, 2, 4)).isNotEqualTo(ofLongs(StatisticSet.VARIANCE, 0, 1, 3, 4));
+        assertThat(ofDoubles(StatisticSet.PLAIN, 0, 0.5, 4)).isNotEqualTo(ofDoubles(StatisticSet.PLAIN, 0, 1.5, 4));
+        assertThat(ofLongs(StatisticSet.PLAIN, 0, 1L << 60, Long.MAX_VALUE))
+                .isNotEqualTo(ofLongs(StatisticSet.PLAIN, 0, (1L << 60) + 1, Long.MAX_VALUE));
+    }
+
+    @Test
+    void aSumThatHasComeBackFromTheEndOfTheRangeMergesIntoAnOrdinaryOne() {
+        Summary back = ofDoubles(StatisticSet.PLAIN, 1e308, 1e308, -1e308, -1e308, 5);
+
+        assertThat(ofDoubles(StatisticSet.PLAIN, 0.5).combine(back).sum()).isEqualTo(5.5);
+    }
+
+    @Test
     void aSumKeepsWhatItHadAndItsErrorWhenItNearsTheEndOfTheRange() {
         assertThat(ofDoubles(StatisticSet.VARIANCE, 1e300, 0.5, 1e308, -1e308).sum())
                 .isEqualTo(1e300);

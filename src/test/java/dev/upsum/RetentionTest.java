@@ -90,6 +90,15 @@ class RetentionTest {
     }
 
     @Test
+    void aSliceHasNoExpiredRow() {
+        TimeSeriesAggregator<String> series = keepingAnHour(Aggregator.builder());
+        series.increment("a");
+        clock.advance(HOUR.multipliedBy(2));
+
+        assertThat(series.slice(bucket -> true).asMap()).isEmpty();
+    }
+
+    @Test
     void writersExpireBucketsThoughNobodyReads() {
         TimeSeriesAggregator<String> series = keepingAnHour(Aggregator.builder());
         long afterADay = 0;
@@ -99,6 +108,19 @@ class RetentionTest {
             afterADay = minute == 1_440 ? HeapSize.of(series) : afterADay;
         }
         assertThat(HeapSize.of(series)).isLessThan(afterADay * 5 / 4);
+    }
+
+    @Test
+    void whatALeaseKeptPastItsRetentionGoesWhenTheLeaseEnds() {
+        TimeSeriesAggregator<String> series = keepingAnHour(Aggregator.builder().retainDrained());
+        DrainLease<Bucket<String>, Summary> lease = DrainLease.acquire(series);
+        series.increment("a");
+        clock.advance(HOUR.multipliedBy(2));
+        assertThat(series.size()).isOne();
+
+        lease.close();
+
+        assertThat(series.size()).isZero();
     }
 
     @ParameterizedTest

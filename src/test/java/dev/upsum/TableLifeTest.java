@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.upsum.internal.engine.Engine;
 import dev.upsum.internal.engine.EngineValidator;
 import dev.upsum.internal.ingest.LaneWatch.Seen;
+import dev.upsum.internal.state.Latest;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
@@ -287,15 +289,31 @@ class TableLifeTest {
     @EnumSource
     void aMergeComesAfterTheOffersThatWaitInALane(Way way) {
         SettableClock clock = new SettableClock();
+        LongAggregator other = Aggregator.builder().last().clock(clock).buildForLongKeys();
+        other.offer(7, 2);
+        clock.advance(Duration.ofSeconds(-5));
         LongAggregator aggregator =
                 way.on(Aggregator.builder()).last().clock(clock).buildForLongKeys();
-        LongAggregator other = Aggregator.builder().last().clock(clock).buildForLongKeys();
         IntStream.range(0, 3).forEach(i -> aggregator.offer(7, 1));
-        other.offer(7, 2);
 
         aggregator.merge(other.drain());
 
         assertThat(aggregator.get(7).lastValue()).isEqualTo(2);
+    }
+
+    @Test
+    void anOfferIsLastAfterAMergeFromAMachineWhoseClockIsAhead() {
+        Aggregator<String> aggregator = Aggregator.builder().last().build();
+        aggregator.offer("k", 1);
+        Summary ahead = aggregator.remove("k");
+        int stamp = ahead.state().words.length - 2;
+        assertThat(ahead.state().words[stamp]).isCloseTo(Latest.stampNow(), within(60_000_000_000L));
+        ahead.state().words[stamp] += Duration.ofHours(1).toNanos();
+
+        aggregator.merge(Snapshot.of(Map.of("k", ahead), aggregator.get("none")));
+        aggregator.offer("k", 2);
+
+        assertThat(aggregator.get("k").lastValue()).isEqualTo(2);
     }
 
     @Test
