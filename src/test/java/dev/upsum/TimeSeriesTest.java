@@ -191,6 +191,7 @@ class TimeSeriesTest {
         "America/New_York, 2025-03-07",
         "America/New_York, 2025-10-31",
         "America/Sao_Paulo, 2018-11-02",
+        "Z, 2025-03-07",
         "America/Goose_Bay, 2005-10-28",
         "Australia/Lord_Howe, 2025-04-04",
         "Australia/Lord_Howe, 2025-10-03"
