@@ -117,24 +117,30 @@ final class BucketLabels {
      */
     static final class RollUp {
         private final @Nullable String source;
-        private final @Nullable TimeBuckets known;
 
+        private boolean hasParsed;
+        private @Nullable TimeBuckets known;
         private boolean movedInside;
         private @Nullable Instant lastBoundary;
 
         RollUp(@Nullable String source) {
             this.source = source;
-            this.known = known(source).orElse(null);
         }
 
         /** Returns the group. */
         <G> G noting(Object key, G group) {
             if (source != null && !movedInside && key instanceof Bucket<?> from && group instanceof Bucket<?> to) {
-                movedInside = known == null
-                        ? to.start().isAfter(from.start())
-                        : !to.start().equals(from.start()) && !isBoundary(known, to.start());
+                movedInside = !to.start().equals(from.start()) && landsInside(from.start(), to.start());
             }
             return group;
+        }
+
+        private boolean landsInside(Instant from, Instant to) {
+            if (!hasParsed) {
+                known = known(source).orElse(null);
+                hasParsed = true;
+            }
+            return known == null ? to.isAfter(from) : !isBoundary(known, to);
         }
 
         private boolean isBoundary(TimeBuckets buckets, Instant time) {

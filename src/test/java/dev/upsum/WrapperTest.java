@@ -90,24 +90,10 @@ class WrapperTest {
     }
 
     @Test
-    void whatItRetainsDoesNotCountAsUndelivered() {
-        TimeSeriesAggregator<String> series = series(Aggregator.builder().retainDrained());
-        try (Flusher<String, Summary> flusher = flush(new ByKey(List.of(series), true))) {
-            series.offer("a", 100);
-            flusher.flush();
-            series.offer("a", 50);
-
-            assertThat(flusher.undelivered("a").values())
-                    .extracting(Summary::sumAsLong)
-                    .containsExactly(50L);
-            assertThat(series.snapshot().total().sumAsLong()).isEqualTo(150);
-        }
-    }
-
-    @Test
-    void norDoesItWhicheverReadItsSnapshotIsMadeFrom() {
+    void whatItRetainsDoesNotCountAsUndeliveredWhicheverReadItsSnapshotIsMadeFrom() {
         Instant end = START.plusSeconds(60);
         List<Function<TimeSeriesAggregator<String>, Summary>> ofSeries = List.of(
+                series -> series.snapshot().total(),
                 series -> series.slice(bucket -> true).total(),
                 series -> series.snapshot(Instant.MIN, Instant.MAX).total(),
                 series -> series.snapshot(START, end, "a"::equals).total(),

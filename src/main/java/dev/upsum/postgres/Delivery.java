@@ -95,7 +95,7 @@ final class Delivery<K, V> {
                                     (row, reason) -> refused(connection, row, reason))
                             .writeAround(deltas);
                 });
-                rejects.warnOf(setAside, attempt);
+                rejects.warnOf(setAside, attempt.name());
             }
             partitions.done(attempt);
         }
@@ -130,7 +130,7 @@ final class Delivery<K, V> {
                             && row.state().statistics().isPresent()
                     ? summary.toBytes()
                     : writer.parts.codec(table.keys().codec()).toBytes(snapshotOf(key, row.state()));
-            bookkeeping.rejects().add(connection, attempt.toString(), key, result, bytes, reason.toString());
+            bookkeeping.rejects().add(connection, attempt.name(), key, result, bytes, reason.toString());
         }
 
         private Snapshot<K, V> snapshotOf(@Nullable K key, ResultState<V> state) {

@@ -1,8 +1,5 @@
 package dev.upsum.postgres;
 
-import static java.util.function.Predicate.not;
-import static java.util.stream.Collectors.joining;
-
 import dev.upsum.flush.Batch;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -28,10 +25,11 @@ final class PartitionWait {
      * @param ids any of which marks a later try as the same write
      * @param spooledAt when an earlier run first had it
      */
-    record Attempt(List<String> ids, Optional<Instant> spooledAt, boolean isLastChance) {
+    record Attempt(String name, List<String> ids, Optional<Instant> spooledAt, boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
             // A sink in between may make a new Batch.of for each try.
             return new Attempt(
+                    batch.id(),
                     batch.number() == 1 ? List.of(batch.id(), FIRST_OF_ANY_WRITER) : List.of(batch.id()),
                     batch.spooledAt(),
                     batch.isLastChance());
@@ -39,20 +37,13 @@ final class PartitionWait {
 
         /** A consumer that tries again starts its sources where it did, but may read further, and from others too. */
         static Attempt ofCommit(Map<String, Long> expected, Map<String, Long> next) {
-            return new Attempt(
-                    next.isEmpty()
-                            ? List.of("no position")
-                            : next.keySet().stream()
-                                    .sorted()
-                                    .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
-                                    .toList(),
-                    Optional.empty(),
-                    false);
-        }
-
-        @Override
-        public String toString() {
-            return ids.stream().filter(not(FIRST_OF_ANY_WRITER::equals)).collect(joining(", "));
+            List<String> ids = next.isEmpty()
+                    ? List.of("no position")
+                    : next.keySet().stream()
+                            .sorted()
+                            .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
+                            .toList();
+            return new Attempt(String.join(", ", ids), ids, Optional.empty(), false);
         }
     }
 

@@ -45,13 +45,16 @@ record TableSpec<K, V>(
             throw new IllegalArgumentException("the table " + name + " has other settings: " + e.getMessage(), e);
         }
         try {
-            // Programs for 0.1.0 may put a roll-up's rows at any times, so in its kind of table no start is checked.
-            buckets()
-                    .ifPresent(own -> SummaryParts.requireTimeBuckets(
-                            statisticsInColumns().isPresent() ? snapshot.filter(key -> false) : snapshot, own));
+            buckets().ifPresent(own -> SummaryParts.requireTimeBuckets(rowsToCheck(snapshot), own));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("the table " + name + " has other time buckets: " + e.getMessage(), e);
         }
+    }
+
+    /** Programs for 0.1.0 may put a roll-up's rows at any times, so in its kind of table only their length is checked. */
+    private Snapshot<K, V> rowsToCheck(Snapshot<K, V> snapshot) {
+        boolean mayBeRolledUp = SummaryParts.timeBuckets(snapshot).isEmpty();
+        return mayBeRolledUp && statisticsInColumns().isPresent() ? snapshot.filter(key -> false) : snapshot;
     }
 
     private Optional<Statistics> statisticsInColumns() {

@@ -33,6 +33,7 @@ public final class Slice<K> {
     /** Oldest bucket first. A key that has been drained meanwhile is left out. */
     public SnapshotRows<K> copy() {
         KeyType<K> keyType = engine.keyType;
+        boolean withRetained = engine.readsSeeRetained();
         List<K> keys = new ArrayList<>();
         List<Row> states = new ArrayList<>();
         for (Chosen<K> row : chosen) {
@@ -40,8 +41,7 @@ public final class Slice<K> {
             Table table = engine.tableAt(row.bucketStart);
             Row state = table == null
                     ? null
-                    : engine.reader.read(
-                            table, keyType.word(key), keyType.object(key), engine.readsSeeRetained(), false);
+                    : engine.reader.read(table, keyType.word(key), keyType.object(key), withRetained, false);
             if (state != null) {
                 keys.add(key);
                 states.add(state);
