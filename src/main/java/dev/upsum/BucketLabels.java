@@ -118,7 +118,9 @@ final class BucketLabels {
     static final class RollUp {
         private final @Nullable String source;
 
-        private boolean hasParsed;
+        /** Negative until a start first moves, as parsing is slow. */
+        private long width = -1;
+
         private @Nullable TimeBuckets known;
         private boolean movedInside;
         private @Nullable Instant lastBoundary;
@@ -130,17 +132,20 @@ final class BucketLabels {
         /** Returns the group. */
         <G> G noting(Object key, G group) {
             if (source != null && !movedInside && key instanceof Bucket<?> from && group instanceof Bucket<?> to) {
-                movedInside = !to.start().equals(from.start()) && landsInside(from.start(), to.start());
+                movedInside = !to.start().equals(from.start()) && landsInside(source, from.start(), to.start());
             }
             return group;
         }
 
-        private boolean landsInside(Instant from, Instant to) {
-            if (!hasParsed) {
-                known = known(source).orElse(null);
-                hasParsed = true;
+        private boolean landsInside(String label, Instant from, Instant to) {
+            if (width < 0) {
+                known = known(label).orElse(null);
+                width = width(label);
             }
-            return known == null ? to.isAfter(from) : !isBoundary(known, to);
+            // An earlier roll-up has left only the usual length to go by.
+            return known == null
+                    ? width > 0 && (Boundaries.clampedMillis(to) - Boundaries.clampedMillis(from)) % width != 0
+                    : !isBoundary(known, to);
         }
 
         private boolean isBoundary(TimeBuckets buckets, Instant time) {

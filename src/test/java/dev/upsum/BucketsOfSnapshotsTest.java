@@ -111,6 +111,25 @@ class BucketsOfSnapshotsTest {
                 .withMessageContainingAll("finer", "Snapshot.of");
     }
 
+    @ParameterizedTest
+    @CsvSource({"-9, true", "4, true", "24, false", "-48, false"})
+    void aSecondRollUpIsJudgedAsAFirst(long hours, boolean merges) {
+        for (Snapshot<Bucket<String>, Summary> days : List.of(oneEventIn(DAYS).drain(), regrouped(DAYS))) {
+            Instant time = MIDNIGHT.plus(Duration.ofHours(hours));
+            Snapshot<Bucket<String>, Summary> moved = days.rollUp(day -> new Bucket<>("b", time));
+            TimeSeriesAggregator<String> minutes = Aggregator.builder().buildTimeSeries(MINUTES);
+
+            if (merges) {
+                minutes.merge(moved);
+                assertThat(minutes.snapshot().asMap()).containsOnlyKeys(new Bucket<>("b", time));
+            } else {
+                assertThatIllegalArgumentException()
+                        .isThrownBy(() -> minutes.merge(moved))
+                        .withMessageContaining("finer");
+            }
+        }
+    }
+
     @Test
     void aRollUpMayGiveAnyInstant() {
         for (Instant time : List.of(Instant.MIN, Instant.MAX)) {
