@@ -1,14 +1,17 @@
 package dev.upsum.postgres;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.upsum.flush.Batch;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 
 /** Gives whoever creates partitions some time to add a missing one, before its rows are set aside. Thread-safe. */
 final class PartitionWait {
@@ -17,20 +20,20 @@ final class PartitionWait {
     /** Bounds what is kept for writes that their callers gave up on. */
     private static final int MOST_WAITING = 10_000;
 
-    private static final String FIRST_OF_ANY_WRITER = "a writer's first batch";
-
     /**
      * What the tries of one write have in common.
      *
      * @param ids any of which marks a later try as the same write
+     * @param keys as does any of these that lacks its partition again
      * @param spooledAt when an earlier run first had it
      */
-    record Attempt(String name, List<String> ids, Optional<Instant> spooledAt, boolean isLastChance) {
+    record Attempt(String name, List<String> ids, Set<?> keys, Optional<Instant> spooledAt, boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
             // A sink in between may make a new Batch.of for each try.
             return new Attempt(
                     batch.id(),
-                    batch.number() == 1 ? List.of(batch.id(), FIRST_OF_ANY_WRITER) : List.of(batch.id()),
+                    List.of(batch.id()),
+                    batch.number() == 1 ? batch.snapshot().asMap().keySet() : Set.of(),
                     batch.spooledAt(),
                     batch.isLastChance());
         }
@@ -43,12 +46,16 @@ final class PartitionWait {
                             .sorted()
                             .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
                             .toList();
-            return new Attempt(String.join(", ", ids), ids, Optional.empty(), false);
+            return new Attempt(String.join(", ", ids), ids, Set.of(), Optional.empty(), false);
         }
     }
 
+    private record RowOf(Object key) {}
+
     private final Duration limit;
-    private final Map<String, Long> waitingSince = new LinkedHashMap<>();
+
+    /** By id or by {@link RowOf}, with the one that was last tried at the end. */
+    private final Map<Object, Long> waitingSince = new LinkedHashMap<>();
 
     PartitionWait(Duration limit) {
         this.limit = limit;
@@ -63,8 +70,8 @@ final class PartitionWait {
     }
 
     /** Fails a write whose row lacks a partition, unless it has been failing so for long enough. */
-    void failIfWaiting(Database database, Attempt write, @Nullable Object key, Exception refusal) {
-        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write)) {
+    void failIfWaiting(Database database, Attempt write, Object key, Exception refusal) {
+        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write, key)) {
             throw database.failure(
                     failure,
                     "; create a partition for the key " + key + ", or its row is set aside " + limit
@@ -74,6 +81,9 @@ final class PartitionWait {
 
     synchronized void done(Attempt write) {
         write.ids().forEach(waitingSince::remove);
+        waitingSince
+                .keySet()
+                .removeIf(mark -> mark instanceof RowOf row && write.keys().contains(row.key()));
     }
 
     /** It has the code of any violated check. */
@@ -82,18 +92,28 @@ final class PartitionWait {
                 && Driver.serverRoutine(failure).equals(Optional.of("ExecFindPartition"));
     }
 
-    private synchronized boolean isOver(Attempt write) {
-        Duration waited = write.spooledAt()
-                .map(then -> Duration.between(then, Instant.now()))
-                .orElse(Duration.ZERO);
-        boolean over = write.isLastChance() || waited.compareTo(limit) >= 0;
-        for (String id : write.ids()) {
-            long since = waitingSince.computeIfAbsent(id, first -> System.nanoTime());
-            over |= Duration.ofNanos(System.nanoTime() - since).compareTo(limit) >= 0;
+    private synchronized boolean isOver(Attempt write, Object key) {
+        List<Object> marks = new ArrayList<>(write.ids());
+        if (write.keys().contains(key)) {
+            marks.add(new RowOf(key));
+        }
+        long now = System.nanoTime();
+        long waited = 0;
+        for (Object mark : marks) {
+            waited = Math.max(waited, now - requireNonNullElse(waitingSince.remove(mark), now));
+        }
+        // All get the longest wait, so that a write's second row does not begin one of its own.
+        for (Object mark : marks) {
+            waitingSince.put(mark, now - waited);
             if (waitingSince.size() > MOST_WAITING) {
                 waitingSince.remove(waitingSince.keySet().iterator().next());
             }
         }
-        return over;
+        Duration spooledFor = write.spooledAt()
+                .map(then -> Duration.between(then, Instant.now()))
+                .orElse(Duration.ZERO);
+        return write.isLastChance()
+                || spooledFor.compareTo(limit) >= 0
+                || Duration.ofNanos(waited).compareTo(limit) >= 0;
     }
 }

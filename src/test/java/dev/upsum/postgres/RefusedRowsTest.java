@@ -124,11 +124,28 @@ class RefusedRowsTest {
         UpsertSink<String, Summary> sink =
                 sink().waitForPartitions(Duration.ofMillis(200)).open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
 
-        assertThatThrownBy(() -> sink.write(batch(40, "2025-06-01"))).isInstanceOf(StoreException.class);
+        assertThatThrownBy(() -> sink.write(batch(40, "2025-06-01", "2025-07-01")))
+                .isInstanceOf(StoreException.class);
         Thread.sleep(200);
-        sink.write(batch(40, "2025-06-01"));
+        sink.write(batch(2, "2025-05-01")); // another writer's success does not start it again
+        sink.write(batch(40, "2025-06-01", "2025-07-01"));
 
-        assertThat(database.rows("SELECT key FROM upsum_rejected")).containsExactly("2025-06-01");
+        assertThat(database.rows("SELECT key FROM upsum_rejected"))
+                .containsExactlyInAnyOrder("2025-06-01", "2025-07-01");
+        assertThatThrownBy(() -> sink.write(batch(1, "2025-06-01"))).isInstanceOf(StoreException.class);
+    }
+
+    @Test
+    void aWriteThatWasGivenUpDoesNotShortenTheWaitOfOtherRows() throws Exception {
+        createMonthlyWithMayAlone();
+        UpsertSink<String, Summary> sink =
+                sink().waitForPartitions(Duration.ofMillis(200)).open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
+
+        assertThatThrownBy(() -> sink.write(batch(40, "2024-01-01"))).isInstanceOf(StoreException.class);
+        Thread.sleep(200);
+
+        assertThatThrownBy(() -> sink.write(batch(7, "2025-06-01"))).hasMessageContaining("create a partition");
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).isEmpty();
     }
 
     @Test
