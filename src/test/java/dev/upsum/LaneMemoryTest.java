@@ -14,6 +14,8 @@ import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lanes keep to their stated 32 MB where there may be the most of them, and use it where there are few. */
 class LaneMemoryTest {
@@ -50,14 +52,15 @@ class LaneMemoryTest {
         owner.submit(offers).get();
     }
 
-    @Test
-    void burstsOpenNoLaneThoughThreadsTakeTurnsAndOnlyALongRunDoes() throws Exception {
+    @ParameterizedTest
+    @ValueSource(ints = {250, 1_500})
+    void burstsOpenNoLaneThoughThreadsTakeTurnsAndOnlyALongRunDoes(int offersATurn) throws Exception {
         LongAggregator aggregator = Aggregator.builder().buildForLongKeys();
         LaneWatch watch = Inside.watch(aggregator);
 
         for (int burst = 0; burst < 3; burst++) {
             for (int turn = 0; turn < 20; turn++) {
-                onAnotherOwner(() -> IntStream.range(0, 1_500).forEach(i -> aggregator.offer(7, i)));
+                onAnotherOwner(() -> IntStream.range(0, offersATurn).forEach(i -> aggregator.offer(7, i)));
             }
             Thread.sleep(250);
         }

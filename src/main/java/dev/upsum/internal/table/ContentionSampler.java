@@ -8,7 +8,8 @@ public final class ContentionSampler {
 
     /*
      * A lane takes tens of kilobytes, which thousands of aggregators that each see bursts must not all keep. So writers earn one
-     * at once only if they interleave. Otherwise it takes many busy windows, all within the time of one.
+     * at once only if they interleave and meet at the lock, as a pool's threads that take turns do not.
+     * Otherwise it takes many busy windows, all within the time of one.
      */
     private static final int INTERLEAVED_CHANGES = 3;
     private static final int WINDOWS_OF_A_RUN = 32;
@@ -45,6 +46,7 @@ public final class ContentionSampler {
         if (starts) {
             shard.windowStart = System.nanoTime();
             shard.reads = 0;
+            shard.wasContended = false;
         }
         if (shard.writes <= windowWrites) {
             return false;
@@ -59,7 +61,7 @@ public final class ContentionSampler {
             windowsOfRun = 0;
         }
         boolean isLongRun = ++windowsOfRun >= WINDOWS_OF_A_RUN;
-        return shard.writerChanges >= INTERLEAVED_CHANGES
+        return (shard.wasContended && shard.writerChanges >= INTERLEAVED_CHANGES)
                 || (isLongRun && (shard.writerChanges > 0 || !needsTwoWriters));
     }
 }

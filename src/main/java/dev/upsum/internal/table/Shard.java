@@ -47,6 +47,7 @@ public final class Shard {
     long windowStart;
     int lastWriter;
     int writerChanges;
+    boolean wasContended;
 
     private long @Nullable [] event;
     private @Nullable Row row;
@@ -64,6 +65,7 @@ public final class Shard {
     public boolean tryTake(long fetched) {
         wanted = (int) fetched;
         for (int attempt = 0; !TAKEN.compareAndSet(this, FREE, BRIEFLY); attempt++) {
+            wasContended = true;
             if (attempt == BRIEF_SPINS || taken == WITH_MONITOR) {
                 return false;
             }
@@ -111,8 +113,10 @@ public final class Shard {
     }
 
     public void enter() {
-        if (arrived - entered > 0) {
+        int waiting = arrived - entered;
+        if (waiting > 0) {
             entered++;
+            wasContended |= waiting > 1;
         }
     }
 
