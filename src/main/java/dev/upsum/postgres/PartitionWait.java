@@ -25,36 +25,49 @@ final class PartitionWait {
      *
      * @param ids any of which marks a later try as the same write
      * @param keys as does any of these that lacks its partition again
+     * @param hasSureIds false if another try may come under other ids, or after these were taken as done
      * @param spooledAt when an earlier run first had it
      */
-    record Attempt(String name, List<String> ids, Set<?> keys, Optional<Instant> spooledAt, boolean isLastChance) {
+    record Attempt(
+            String name,
+            List<String> ids,
+            Set<?> keys,
+            boolean hasSureIds,
+            Optional<Instant> spooledAt,
+            boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
             // A sink in between may make a new Batch.of for each try.
+            boolean isLater = batch.number() > 1;
             return new Attempt(
                     batch.id(),
                     List.of(batch.id()),
-                    batch.number() == 1 ? batch.snapshot().asMap().keySet() : Set.of(),
+                    isLater ? Set.of() : batch.snapshot().asMap().keySet(),
+                    isLater,
                     batch.spooledAt(),
                     batch.isLastChance());
         }
 
         /** A consumer that tries again starts its sources where it did, but may read further, and from others too. */
-        static Attempt ofCommit(Map<String, Long> expected, Map<String, Long> next) {
+        static Attempt ofCommit(Map<String, Long> expected, Map<String, Long> next, boolean mayRollBack) {
             List<String> ids = next.isEmpty()
                     ? List.of("no position")
                     : next.keySet().stream()
                             .sorted()
                             .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
                             .toList();
-            return new Attempt(String.join(", ", ids), ids, Set.of(), Optional.empty(), false);
+            return new Attempt(
+                    String.join(", ", ids), ids, Set.of(), !mayRollBack && !next.isEmpty(), Optional.empty(), false);
         }
     }
 
     private record RowOf(Object key) {}
 
+    /** The partition key, in the server's words. No write's end clears it, as others may be waiting for the same. */
+    private record Missing(String detail) {}
+
     private final Duration limit;
 
-    /** By id or by {@link RowOf}, with the one that was last tried at the end. */
+    /** By id, {@link RowOf} or {@link Missing}, with the one that was last tried at the end. */
     private final Map<Object, Long> waitingSince = new LinkedHashMap<>();
 
     PartitionWait(Duration limit) {
@@ -71,7 +84,7 @@ final class PartitionWait {
 
     /** Fails a write whose row lacks a partition, unless it has been failing so for long enough. */
     void failIfWaiting(Database database, Attempt write, Object key, Exception refusal) {
-        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write, key)) {
+        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write, key, failure)) {
             throw database.failure(
                     failure,
                     "; create a partition for the key " + key + ", or its row is set aside " + limit
@@ -92,10 +105,13 @@ final class PartitionWait {
                 && Driver.serverRoutine(failure).equals(Optional.of("ExecFindPartition"));
     }
 
-    private synchronized boolean isOver(Attempt write, Object key) {
+    private synchronized boolean isOver(Attempt write, Object key, SQLException failure) {
         List<Object> marks = new ArrayList<>(write.ids());
         if (write.keys().contains(key)) {
             marks.add(new RowOf(key));
+        }
+        if (!write.hasSureIds()) {
+            Driver.serverDetail(failure).map(Missing::new).ifPresent(marks::add);
         }
         long now = System.nanoTime();
         long waited = 0;

@@ -132,7 +132,70 @@ class RefusedRowsTest {
 
         assertThat(database.rows("SELECT key FROM upsum_rejected"))
                 .containsExactlyInAnyOrder("2025-06-01", "2025-07-01");
-        assertThatThrownBy(() -> sink.write(batch(1, "2025-06-01"))).isInstanceOf(StoreException.class);
+    }
+
+    @Test
+    void aWriterThatSetsItsRowAsideDoesNotStartTheWaitOfAnotherAgain() throws Exception {
+        createMonthlyWithMayAlone();
+        UpsertSink<String, Summary> sink =
+                sink().waitForPartitions(Duration.ofMillis(200)).open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
+        List<Runnable> writers =
+                List.of(() -> sink.write(batch(40, "2025-06-01")), () -> sink.write(batch(2, "2025-06-01")));
+
+        writers.forEach(writer -> assertThatThrownBy(writer::run).isInstanceOf(StoreException.class));
+        Thread.sleep(200);
+        writers.forEach(Runnable::run);
+
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(2);
+    }
+
+    @Test
+    void eachBatchOfAFlusherHasAWaitOfItsOwn() throws Exception {
+        createMonthlyWithMayAlone();
+        UpsertSink<String, Summary> sink =
+                sink().waitForPartitions(Duration.ofMillis(200)).open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
+        try (Flusher<String, Summary> flusher = manual(counts, sink).start()) {
+            for (int batch = 1; batch <= 3; batch++) {
+                counts.increment("2025-06-01");
+                assertThatThrownBy(flusher::flush).hasMessageContaining("create a partition");
+                Thread.sleep(200);
+                flusher.flush();
+                assertThat(flusher.health().rowsSetAside()).isEqualTo(batch);
+            }
+        }
+    }
+
+    @Test
+    void theWaitEndsThoughEachTryHasKeysThatEqualNoEarlierOnes() throws Exception {
+        createMonthlyWithMayAlone();
+        UpsertSink<StringBuilder, Summary> sink = sink().waitForPartitions(Duration.ofMillis(200))
+                .open(
+                        BY_MONTH,
+                        naturalOrder(),
+                        (statement, month, summary) -> KEY_AND_SUM.bind(statement, month.toString(), summary));
+        Runnable write = () -> sink.write(
+                Batch.of(batch(40, "2025-05-01", "2025-06-01").snapshot().rollUp(StringBuilder::new)));
+
+        assertThatThrownBy(write::run).isInstanceOf(StoreException.class);
+        Thread.sleep(200);
+        write.run();
+
+        assertThat(database.rows("SELECT month, total, key FROM monthly, upsum_rejected"))
+                .containsExactly("2025-05-01|40|2025-06-01");
+    }
+
+    @Test
+    void theWaitEndsThoughEachTryIsANewBatchAtTheServersTime() throws Exception {
+        database.execute("CREATE TABLE log (at timestamptz, name text, total bigint) PARTITION BY RANGE (at)");
+        UpsertSink<String, Summary> sink = sink().waitForPartitions(Duration.ofMillis(200))
+                .open("INSERT INTO log VALUES (now(), ?, ?)", naturalOrder(), KEY_AND_SUM);
+
+        assertThatThrownBy(() -> sink.write(batch(40, "a"))).isInstanceOf(StoreException.class);
+        Thread.sleep(200);
+        sink.write(batch(40, "a"));
+
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).containsExactly("a");
+        assertThatThrownBy(() -> sink.write(batch(1, "a"))).isInstanceOf(StoreException.class);
     }
 
     @Test
@@ -345,15 +408,52 @@ class RefusedRowsTest {
                 .containsExactly("2025-05-01|2025-06-01");
     }
 
-    @Test
-    void theWaitOfACommitGoesOnWhileOtherSourcesMove() throws Exception {
-        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
-        PostgresStore<Bucket<String>> store = partitionedWithJuneAlone(series)
+    private PostgresStore<Bucket<String>> waitingBrieflyForTheEventOf(TimeSeriesAggregator<String> series) {
+        series.at(Instant.EPOCH).increment("a");
+        return partitionedWithJuneAlone(series)
                 .createTable()
                 .setAsideRefusedRows()
                 .waitForPartitions(Duration.ofMillis(200))
                 .open(series);
-        series.at(Instant.EPOCH).increment("a");
+    }
+
+    @Test
+    void theWaitOfACommitWithoutPositionsGoesOnWhileOthersSucceed() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
+
+        assertThatThrownBy(() -> store.commit(series.snapshot(), Map.of(), Map.of()))
+                .isInstanceOf(StoreException.class);
+        Thread.sleep(200);
+        store.commit(series.emptySnapshot(), Map.of(), Map.of());
+        store.commit(series.snapshot(), Map.of(), Map.of());
+
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(1);
+    }
+
+    @Test
+    void aWaitStaysOverIfTheCallerRollsBack() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
+        try (Connection connection = database.dataSource.getConnection()) {
+            connection.setAutoCommit(false);
+            Runnable commit = () -> store.commit(connection, series.snapshot(), Map.of(), Map.of("ours", 1L));
+
+            assertThatThrownBy(commit::run).isInstanceOf(StoreException.class);
+            Thread.sleep(200);
+            commit.run();
+            connection.rollback();
+            commit.run();
+            connection.commit();
+        }
+
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(1);
+    }
+
+    @Test
+    void theWaitOfACommitGoesOnWhileOtherSourcesMove() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
 
         assertThatThrownBy(() -> store.commit(series.snapshot(), store.positions(), Map.of("ours", 1L)))
                 .isInstanceOf(StoreException.class);
