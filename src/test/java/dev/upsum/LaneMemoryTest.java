@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,6 +71,46 @@ class LaneMemoryTest {
             IntStream.range(0, 200_000).forEach(i -> aggregator.offer(7, i));
         }
         assertThat(watch.largestLaneBytes()).isPositive();
+    }
+
+    @Test
+    void manyAggregatorsThatEachHadABurstFitASmallHeapAndOneThatStaysBusyStillGetsALane() throws Exception {
+        assertThat(ChildJvm.run(32, Bursts.class))
+                .isEqualTo(Bursts.AGGREGATORS * Bursts.OFFERS + " events, first true, last false, then true");
+    }
+
+    static final class Bursts {
+        static final int AGGREGATORS = 700;
+        static final int OFFERS = 100_000;
+
+        public static void main(String[] arguments) {
+            List<LongAggregator> all = Stream.generate(Aggregator.builder()::buildForLongKeys)
+                    .limit(AGGREGATORS)
+                    .toList();
+            all.forEach(Bursts::burst);
+            LongAggregator last = all.get(AGGREGATORS - 1);
+            System.out.printf(
+                    "%d events, first %b, last %b",
+                    all.stream()
+                            .mapToLong(each -> each.snapshot().total().count())
+                            .sum(),
+                    all.subList(0, 10).stream().anyMatch(Bursts::hasLane),
+                    hasLane(last));
+            for (int more = 0; more < 5_000 && !hasLane(last); more++) {
+                burst(last);
+            }
+            System.out.print(", then " + hasLane(last));
+        }
+
+        private static void burst(LongAggregator aggregator) {
+            for (int i = 0; i < OFFERS; i++) {
+                aggregator.offer(7, i);
+            }
+        }
+
+        private static boolean hasLane(LongAggregator aggregator) {
+            return Inside.watch(aggregator).largestLaneBytes() > 0;
+        }
     }
 
     @Test

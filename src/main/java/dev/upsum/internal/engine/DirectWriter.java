@@ -57,6 +57,7 @@ public final class DirectWriter {
     private final @Nullable ContentionSampler sampler;
     private final boolean brief;
     private final ArrayKeyWarning warning = new ArrayKeyWarning();
+    private final LanePermit permit = new LanePermit();
 
     /** Whether offers should look for a lane. */
     private volatile boolean busy;
@@ -305,7 +306,14 @@ public final class DirectWriter {
     }
 
     private void noteWrite(Shard shard) {
-        if (sampler != null && sampler.noteWrite(shard) && !busy && System.nanoTime() - calmedAt >= CALM_NANOS) {
+        if (sampler != null && sampler.noteWrite(shard) && !busy) {
+            askForLanes();
+        }
+    }
+
+    private void askForLanes() {
+        long now = System.nanoTime();
+        if (now - calmedAt >= CALM_NANOS && permit.isGranted(this, now)) {
             busy = true;
         }
     }
