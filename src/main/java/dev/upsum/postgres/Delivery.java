@@ -97,7 +97,7 @@ final class Delivery<K, V> {
                 });
                 rejects.warnOf(setAside, attempt.name());
             }
-            partitions.done(attempt);
+            partitions.done(attempt, callers == null);
         }
 
         private int inTransaction(@Nullable Connection callers, Grants grants, Work<Integer> rows) {

@@ -19,22 +19,13 @@ final class Driver {
 
     /** The function of the server that raised an error, which no locale translates. Empty for the driver's own errors. */
     static Optional<String> serverRoutine(SQLException failure) {
-        return reported(failure, "getRoutine");
-    }
-
-    /** The detail of an error. The server leaves it out if it holds values that the role may not read. */
-    static Optional<String> serverDetail(SQLException failure) {
-        return reported(failure, "getDetail");
-    }
-
-    private static Optional<String> reported(SQLException failure, String getter) {
         for (Throwable each = failure; each != null; each = each.getCause()) {
             try {
                 Object report =
                         each.getClass().getMethod("getServerErrorMessage").invoke(each);
                 if (report != null) {
-                    return Optional.ofNullable(
-                            (String) report.getClass().getMethod(getter).invoke(report));
+                    return Optional.of(String.valueOf(
+                            report.getClass().getMethod("getRoutine").invoke(report)));
                 }
             } catch (ReflectiveOperationException notTheDrivers) {
                 // A batch's exception has the driver's as its cause.

@@ -2,6 +2,7 @@ package dev.upsum.postgres;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.upsum.Snapshot;
 import dev.upsum.flush.Batch;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -20,55 +22,54 @@ final class PartitionWait {
     /** Bounds what is kept for writes that their callers gave up on. */
     private static final int MOST_WAITING = 10_000;
 
+    /** So many failures with no success between are taken for tries of one write, though neither ids nor keys recur. */
+    private static final int TRIES_OF_A_STUCK_WRITE = 10;
+
     /**
      * What the tries of one write have in common.
      *
      * @param ids any of which marks a later try as the same write
-     * @param keys as does any of these that lacks its partition again
-     * @param hasSureIds false if another try may come under other ids, or after these were taken as done
+     * @param keys as does any of these that lacks its partition again; empty if the ids are enough
      * @param spooledAt when an earlier run first had it
      */
-    record Attempt(
-            String name,
-            List<String> ids,
-            Set<?> keys,
-            boolean hasSureIds,
-            Optional<Instant> spooledAt,
-            boolean isLastChance) {
+    record Attempt(String name, List<?> ids, Set<?> keys, Optional<Instant> spooledAt, boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
             // A sink in between may make a new Batch.of for each try.
-            boolean isLater = batch.number() > 1;
             return new Attempt(
                     batch.id(),
                     List.of(batch.id()),
-                    isLater ? Set.of() : batch.snapshot().asMap().keySet(),
-                    isLater,
+                    batch.number() == 1 ? batch.snapshot().asMap().keySet() : Set.of(),
                     batch.spooledAt(),
                     batch.isLastChance());
         }
 
         /** A consumer that tries again starts its sources where it did, but may read further, and from others too. */
-        static Attempt ofCommit(Map<String, Long> expected, Map<String, Long> next, boolean mayRollBack) {
-            List<String> ids = next.isEmpty()
-                    ? List.of("no position")
-                    : next.keySet().stream()
-                            .sorted()
-                            .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
-                            .toList();
-            return new Attempt(
-                    String.join(", ", ids), ids, Set.of(), !mayRollBack && !next.isEmpty(), Optional.empty(), false);
+        static Attempt ofCommit(Snapshot<?, ?> snapshot, Map<String, Long> expected, Map<String, Long> next) {
+            List<String> ids = next.keySet().stream()
+                    .filter(source -> !Objects.equals(next.get(source), expected.get(source)))
+                    .sorted()
+                    .map(source -> Sql.escape(source, "") + " from " + expected.get(source))
+                    .toList();
+            return ids.isEmpty()
+                    ? new Attempt(
+                            "no position",
+                            List.of(new Object()),
+                            snapshot.asMap().keySet(),
+                            Optional.empty(),
+                            false)
+                    : new Attempt(String.join(", ", ids), ids, Set.of(), Optional.empty(), false);
         }
     }
 
     private record RowOf(Object key) {}
 
-    /** The partition key, in the server's words. No write's end clears it, as others may be waiting for the same. */
-    private record Missing(String detail) {}
-
     private final Duration limit;
 
-    /** By id, {@link RowOf} or {@link Missing}, with the one that was last tried at the end. */
+    /** By id or by {@link RowOf}, with the one that was last tried at the end. */
     private final Map<Object, Long> waitingSince = new LinkedHashMap<>();
+
+    private long failuresInARow;
+    private long failingSince;
 
     PartitionWait(Duration limit) {
         this.limit = limit;
@@ -84,7 +85,7 @@ final class PartitionWait {
 
     /** Fails a write whose row lacks a partition, unless it has been failing so for long enough. */
     void failIfWaiting(Database database, Attempt write, Object key, Exception refusal) {
-        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write, key, failure)) {
+        if (refusal instanceof SQLException failure && lacksPartition(failure) && !isOver(write, key)) {
             throw database.failure(
                     failure,
                     "; create a partition for the key " + key + ", or its row is set aside " + limit
@@ -92,8 +93,12 @@ final class PartitionWait {
         }
     }
 
-    synchronized void done(Attempt write) {
-        write.ids().forEach(waitingSince::remove);
+    /** A write that may yet be rolled back keeps its wait. If it is committed, its positions do not come again. */
+    synchronized void done(Attempt write, boolean isCommitted) {
+        failuresInARow = 0;
+        if (isCommitted) {
+            write.ids().forEach(waitingSince::remove);
+        }
         waitingSince
                 .keySet()
                 .removeIf(mark -> mark instanceof RowOf row && write.keys().contains(row.key()));
@@ -105,16 +110,13 @@ final class PartitionWait {
                 && Driver.serverRoutine(failure).equals(Optional.of("ExecFindPartition"));
     }
 
-    private synchronized boolean isOver(Attempt write, Object key, SQLException failure) {
+    private synchronized boolean isOver(Attempt write, Object key) {
         List<Object> marks = new ArrayList<>(write.ids());
         if (write.keys().contains(key)) {
             marks.add(new RowOf(key));
         }
-        if (!write.hasSureIds()) {
-            Driver.serverDetail(failure).map(Missing::new).ifPresent(marks::add);
-        }
         long now = System.nanoTime();
-        long waited = 0;
+        long waited = write.keys().isEmpty() ? 0 : stuckFor(now);
         for (Object mark : marks) {
             waited = Math.max(waited, now - requireNonNullElse(waitingSince.remove(mark), now));
         }
@@ -131,5 +133,12 @@ final class PartitionWait {
         return write.isLastChance()
                 || spooledFor.compareTo(limit) >= 0
                 || Duration.ofNanos(waited).compareTo(limit) >= 0;
+    }
+
+    private long stuckFor(long now) {
+        if (failuresInARow == 0) {
+            failingSince = now;
+        }
+        return ++failuresInARow > TRIES_OF_A_STUCK_WRITE ? now - failingSince : 0;
     }
 }

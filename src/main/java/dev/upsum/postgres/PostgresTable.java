@@ -166,7 +166,7 @@ public final class PostgresTable<K, V> implements PositionedStore<K, V> {
             @Nullable Connection callers, Snapshot<K, V> snapshot, Map<String, Long> expected, Map<String, Long> next) {
         Delivery.Claim moving = opened().progress.moving(expected, next);
         deliveryOf(snapshot)
-                .commit(callers, snapshot, PartitionWait.Attempt.ofCommit(expected, next, callers != null), moving);
+                .commit(callers, snapshot, PartitionWait.Attempt.ofCommit(snapshot, expected, next), moving);
     }
 
     /**

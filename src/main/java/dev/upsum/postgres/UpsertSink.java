@@ -99,7 +99,7 @@ public final class UpsertSink<K, V> implements Sink<K, V> {
         int rejected = database.write(
                 needed, connection -> claim(connection, batch.id()) ? apply(connection, batch, rows) : 0);
         batch.noteStored(this);
-        partitions.done(Attempt.of(batch));
+        partitions.done(Attempt.of(batch), true);
         rejects.warnOf(rejected, batch);
     }
 

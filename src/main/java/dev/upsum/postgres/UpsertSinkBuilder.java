@@ -39,8 +39,7 @@ public final class UpsertSinkBuilder {
     /**
      * How long a batch is failed, and so retried, while one of its rows has no partition: ten minutes unless set. The row is
      * then set aside. The time counts from the batch's first such failure in this sink, or from when an earlier run
-     * spooled it. For a writer's first batch, as every {@code Batch.of} is, it counts from when this sink first missed that partition.
-     * The wait also ends if the flusher closes with no copy on disk, as the other rows would be lost.
+     * spooled it. The wait also ends if the flusher closes with no copy on disk, as the other rows would be lost.
      *
      * @throws IllegalArgumentException if it is negative
      */

@@ -35,6 +35,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -132,21 +133,25 @@ class RefusedRowsTest {
 
         assertThat(database.rows("SELECT key FROM upsum_rejected"))
                 .containsExactlyInAnyOrder("2025-06-01", "2025-07-01");
+        assertThatThrownBy(() -> sink.write(batch(1, "2025-06-01"))).isInstanceOf(StoreException.class);
     }
 
     @Test
-    void aWriterThatSetsItsRowAsideDoesNotStartTheWaitOfAnotherAgain() throws Exception {
+    void aPartitionThatCameInTimeIsWaitedForAgain() throws Exception {
         createMonthlyWithMayAlone();
         UpsertSink<String, Summary> sink =
                 sink().waitForPartitions(Duration.ofMillis(200)).open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
-        List<Runnable> writers =
-                List.of(() -> sink.write(batch(40, "2025-06-01")), () -> sink.write(batch(2, "2025-06-01")));
+        Runnable write = () -> sink.write(batch(40, "2025-06-01"));
 
-        writers.forEach(writer -> assertThatThrownBy(writer::run).isInstanceOf(StoreException.class));
-        Thread.sleep(200);
-        writers.forEach(Runnable::run);
+        for (int tries = 0; tries < 12; tries++) {
+            assertThatThrownBy(write::run).isInstanceOf(StoreException.class);
+            database.execute("CREATE TABLE june PARTITION OF monthly FOR VALUES FROM ('2025-06-01') TO ('2025-07-01')");
+            write.run();
+            database.execute("DROP TABLE june");
+            Thread.sleep(20);
+        }
 
-        assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(2);
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).isEmpty();
     }
 
     @Test
@@ -178,6 +183,9 @@ class RefusedRowsTest {
 
         assertThatThrownBy(write::run).isInstanceOf(StoreException.class);
         Thread.sleep(200);
+        for (int tries = 1; tries < 10; tries++) {
+            assertThatThrownBy(write::run).isInstanceOf(StoreException.class);
+        }
         write.run();
 
         assertThat(database.rows("SELECT month, total, key FROM monthly, upsum_rejected"))
@@ -448,6 +456,25 @@ class RefusedRowsTest {
         }
 
         assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(1);
+    }
+
+    @Test
+    void aSourceThatStandsStillDoesNotPassOneCommitsWaitOnToTheNext() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
+        store.commit(series.emptySnapshot(), Map.of(), Map.of("idle", 7L));
+        try (Connection connection = database.dataSource.getConnection()) {
+            connection.setAutoCommit(false);
+            LongConsumer commitUpTo = next ->
+                    store.commit(connection, series.snapshot(), store.positions(), Map.of("ours", next, "idle", 7L));
+
+            assertThatThrownBy(() -> commitUpTo.accept(1)).isInstanceOf(StoreException.class);
+            Thread.sleep(200);
+            commitUpTo.accept(1);
+            connection.commit();
+
+            assertThatThrownBy(() -> commitUpTo.accept(2)).hasMessageContaining("create a partition");
+        }
     }
 
     @Test
