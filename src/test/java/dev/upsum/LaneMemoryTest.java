@@ -76,19 +76,25 @@ class LaneMemoryTest {
     @Test
     void manyAggregatorsThatEachHadABurstFitASmallHeapAndOneThatStaysBusyStillGetsALane() throws Exception {
         assertThat(ChildJvm.run(32, Bursts.class))
-                .isEqualTo(Bursts.AGGREGATORS * Bursts.OFFERS + " events, first true, last false, then true");
+                .isEqualTo((Bursts.AGGREGATORS + Bursts.LATER_BURSTS) * Bursts.OFFERS
+                        + " events, first true, last false, then true");
     }
 
     static final class Bursts {
         static final int AGGREGATORS = 700;
+        static final int LATER_BURSTS = 3;
         static final int OFFERS = 100_000;
 
-        public static void main(String[] arguments) {
+        public static void main(String[] arguments) throws InterruptedException {
             List<LongAggregator> all = Stream.generate(Aggregator.builder()::buildForLongKeys)
                     .limit(AGGREGATORS)
                     .toList();
             all.forEach(Bursts::burst);
             LongAggregator last = all.get(AGGREGATORS - 1);
+            for (int later = 0; later < LATER_BURSTS; later++) {
+                Thread.sleep(400);
+                burst(last);
+            }
             System.out.printf(
                     "%d events, first %b, last %b",
                     all.stream()

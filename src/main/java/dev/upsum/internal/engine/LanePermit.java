@@ -13,6 +13,9 @@ final class LanePermit {
     private static final int MOST_PLACES = 1 << 14;
     private static final long SECOND_NANOS = 1_000_000_000;
 
+    /** An aggregator that stays busy asks more often than this. */
+    private static final long PAUSE_NANOS = 250_000_000;
+
     private static final @Nullable Holder[] PLACES =
             new Holder[(int) Math.min(MOST_PLACES, 1 + Runtime.getRuntime().maxMemory() / HEAP_BYTES_A_PLACE)];
 
@@ -26,11 +29,11 @@ final class LanePermit {
     }
 
     private int place;
-    private long lastAsked = System.nanoTime() - SECOND_NANOS;
+    private long lastAsked = System.nanoTime() - PAUSE_NANOS;
     private long askingSince;
 
     boolean isGranted(DirectWriter writer, long now) {
-        if (now - lastAsked >= SECOND_NANOS) {
+        if (now - lastAsked >= PAUSE_NANOS) {
             askingSince = now;
         }
         lastAsked = now;
