@@ -54,7 +54,14 @@ final class Delivery<K, V> {
 
     /** In the caller's transaction, if there is a connection. The claim moves the positions. */
     void commit(@Nullable Connection callers, Snapshot<K, V> snapshot, Attempt attempt, Claim claim) {
-        new Write(attempt, snapshot, bookkeeping.positions().table(), claim).run(callers);
+        int setAside = new Write(attempt, snapshot, bookkeeping.positions().table(), claim).run(callers);
+        if (setAside == 0) {
+            partitions.stored(snapshot);
+        }
+    }
+
+    void forgetWaits() {
+        partitions.forget();
     }
 
     private final class Write {
@@ -74,7 +81,9 @@ final class Delivery<K, V> {
             this.claim = claim;
         }
 
-        void run(@Nullable Connection callers) {
+        /** Returns how many rows it set aside. */
+        int run(@Nullable Connection callers) {
+            int setAside = 0;
             try {
                 inTransaction(callers, needed, connection -> {
                     writer.write(connection, deltas);
@@ -85,7 +94,7 @@ final class Delivery<K, V> {
                     throw e;
                 }
                 Rejects rejects = bookkeeping.rejects();
-                int setAside = inTransaction(callers, needed.and(rejects.table(), List.of("INSERT")), connection -> {
+                setAside = inTransaction(callers, needed.and(rejects.table(), List.of("INSERT")), connection -> {
                     if (callers == null) { // a caller's deferred constraints are its own
                         RefusedRows.checkConstraintsAtOnce(connection);
                     }
@@ -98,6 +107,7 @@ final class Delivery<K, V> {
                 rejects.warnOf(setAside, attempt.name());
             }
             partitions.done(attempt, callers == null);
+            return setAside;
         }
 
         private int inTransaction(@Nullable Connection callers, Grants grants, Work<Integer> rows) {

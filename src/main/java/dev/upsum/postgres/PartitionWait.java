@@ -1,7 +1,5 @@
 package dev.upsum.postgres;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.upsum.Snapshot;
 import dev.upsum.flush.Batch;
 import java.sql.SQLException;
@@ -30,15 +28,24 @@ final class PartitionWait {
      *
      * @param ids any of which marks a later try as the same write
      * @param keys as does any of these that lacks its partition again; empty if the ids are enough
+     * @param waitsAfresh whether such a key waits again after its row was set aside. Not so for a commit: its caller has no batch to
+     *     be known by, and could be kept waiting for ever by other commits.
      * @param spooledAt when an earlier run first had it
      */
-    record Attempt(String name, List<?> ids, Set<?> keys, Optional<Instant> spooledAt, boolean isLastChance) {
+    record Attempt(
+            String name,
+            List<?> ids,
+            Set<?> keys,
+            boolean waitsAfresh,
+            Optional<Instant> spooledAt,
+            boolean isLastChance) {
         static Attempt of(Batch<?, ?> batch) {
             // A sink in between may make a new Batch.of for each try.
             return new Attempt(
                     batch.id(),
                     List.of(batch.id()),
                     batch.number() == 1 ? batch.snapshot().asMap().keySet() : Set.of(),
+                    true,
                     batch.spooledAt(),
                     batch.isLastChance());
         }
@@ -55,18 +62,23 @@ final class PartitionWait {
                             "no position",
                             List.of(new Object()),
                             snapshot.asMap().keySet(),
+                            false,
                             Optional.empty(),
                             false)
-                    : new Attempt(String.join(", ", ids), ids, Set.of(), Optional.empty(), false);
+                    : new Attempt(String.join(", ", ids), ids, Set.of(), true, Optional.empty(), false);
         }
     }
 
     private record RowOf(Object key) {}
 
+    private record GivenUp(Object key) {}
+
+    private record Wait(long since, Object key) {}
+
     private final Duration limit;
 
-    /** By id or by {@link RowOf}, with the one that was last tried at the end. */
-    private final Map<Object, Long> waitingSince = new LinkedHashMap<>();
+    /** By id, {@link RowOf} or {@link GivenUp}, with the one that was last tried at the end. */
+    private final Map<Object, Wait> waits = new LinkedHashMap<>();
 
     private long failuresInARow;
     private long failingSince;
@@ -97,11 +109,21 @@ final class PartitionWait {
     synchronized void done(Attempt write, boolean isCommitted) {
         failuresInARow = 0;
         if (isCommitted) {
-            write.ids().forEach(waitingSince::remove);
+            write.ids().forEach(waits::remove);
         }
-        waitingSince
-                .keySet()
+        waits.keySet()
                 .removeIf(mark -> mark instanceof RowOf row && write.keys().contains(row.key()));
+    }
+
+    /** In a store's table the key alone picks the partition, so nobody waits for these any more. */
+    synchronized void stored(Snapshot<?, ?> snapshot) {
+        waits.values().removeIf(wait -> snapshot.asMap().containsKey(wait.key()));
+    }
+
+    /** For when positions start again. */
+    synchronized void forget() {
+        failuresInARow = 0;
+        waits.clear();
     }
 
     /** It has the code of any violated check. */
@@ -111,28 +133,43 @@ final class PartitionWait {
     }
 
     private synchronized boolean isOver(Attempt write, Object key) {
+        if (!write.waitsAfresh() && waits.containsKey(new GivenUp(key))) {
+            return true;
+        }
+        long now = System.nanoTime();
+        Duration waited = continueWait(write, key, now);
+        Duration spooledFor = write.spooledAt()
+                .map(then -> Duration.between(then, Instant.now()))
+                .orElse(Duration.ZERO);
+        boolean isOver = write.isLastChance() || spooledFor.compareTo(limit) >= 0 || waited.compareTo(limit) >= 0;
+        if (isOver && !write.waitsAfresh()) {
+            keep(new GivenUp(key), new Wait(now, key));
+        }
+        return isOver;
+    }
+
+    private Duration continueWait(Attempt write, Object key, long now) {
         List<Object> marks = new ArrayList<>(write.ids());
         if (write.keys().contains(key)) {
             marks.add(new RowOf(key));
         }
-        long now = System.nanoTime();
         long waited = write.keys().isEmpty() ? 0 : stuckFor(now);
         for (Object mark : marks) {
-            waited = Math.max(waited, now - requireNonNullElse(waitingSince.remove(mark), now));
+            Wait earlier = waits.remove(mark);
+            waited = Math.max(waited, earlier == null ? 0 : now - earlier.since());
         }
         // All get the longest wait, so that a write's second row does not begin one of its own.
         for (Object mark : marks) {
-            waitingSince.put(mark, now - waited);
-            if (waitingSince.size() > MOST_WAITING) {
-                waitingSince.remove(waitingSince.keySet().iterator().next());
-            }
+            keep(mark, new Wait(now - waited, key));
         }
-        Duration spooledFor = write.spooledAt()
-                .map(then -> Duration.between(then, Instant.now()))
-                .orElse(Duration.ZERO);
-        return write.isLastChance()
-                || spooledFor.compareTo(limit) >= 0
-                || Duration.ofNanos(waited).compareTo(limit) >= 0;
+        return Duration.ofNanos(waited);
+    }
+
+    private void keep(Object mark, Wait wait) {
+        waits.put(mark, wait);
+        if (waits.size() > MOST_WAITING) {
+            waits.remove(waits.keySet().iterator().next());
+        }
     }
 
     private long stuckFor(long now) {

@@ -176,6 +176,7 @@ public final class PostgresTable<K, V> implements PositionedStore<K, V> {
     public void reset() {
         Progress progress = opened().progress;
         database.write(progress.neededToReset(), progress::reset);
+        opened().delivery.forgetWaits();
     }
 
     String name() {

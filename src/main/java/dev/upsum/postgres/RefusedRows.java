@@ -3,6 +3,7 @@ package dev.upsum.postgres;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the rows that a table refuses for their data, and writes the others. */
@@ -60,10 +61,14 @@ final class RefusedRows<R> {
         }
     }
 
-    /** A unique or exclusion violation, as MERGE gets when another transaction inserts the same key. */
+    /**
+     * A unique or exclusion violation, as MERGE gets when another transaction inserts the same key; or a row that was sent to the
+     * default partition while its own was being attached.
+     */
     private static boolean mayBeARace(Exception refusal) {
         return refusal instanceof SQLException failure
-                && String.valueOf(failure.getSQLState()).matches("23505|23P01");
+                && (String.valueOf(failure.getSQLState()).matches("23505|23P01")
+                        || Driver.serverRoutine(failure).equals(Optional.of("ExecPartitionCheckEmitError")));
     }
 
     private @Nullable Exception tryToWrite(List<R> rows) throws SQLException {

@@ -255,6 +255,27 @@ class RefusedRowsTest {
                 .isEqualTo("42|0");
     }
 
+    @Test
+    void aLoneRowThatMeetsItsPartitionBeingAttachedIsTriedAgain() throws Exception {
+        createMonthlyWithMayAlone();
+        database.execute(
+                "CREATE TABLE rest PARTITION OF monthly DEFAULT; CREATE TABLE june (LIKE monthly INCLUDING ALL)");
+        UpsertSink<String, Summary> sink = sink().open(BY_MONTH, naturalOrder(), KEY_AND_SUM);
+        try (Connection admin = database.dataSource.getConnection()) {
+            admin.setAutoCommit(false);
+            Sql.execute(
+                    admin,
+                    "ALTER TABLE monthly ATTACH PARTITION june FOR VALUES FROM ('2025-06-01') TO ('2025-07-01')");
+            CompletableFuture<Void> write = CompletableFuture.runAsync(() -> sink.write(batch(42, "2025-06-01")));
+            database.awaitTrue(
+                    "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'rest'::regclass AND NOT granted)");
+            admin.commit();
+            write.get();
+        }
+        assertThat(database.rows("SELECT total, (SELECT count(*) FROM upsum_rejected) FROM june"))
+                .containsExactly("42|0");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             22023 | INSERT INTO own SELECT name, total FROM (VALUES (?, ?)) AS v (name, total) WHERE now() AT TIME ZONE name IS NOT NULL | Mars/Olympus
@@ -456,6 +477,61 @@ class RefusedRowsTest {
         }
 
         assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(1);
+    }
+
+    @Test
+    void commitsWithoutPositionsShareTheWaitOfAKeyButNotWithOtherKeys() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
+        Runnable alone = () -> store.commit(series.snapshot(), Map.of(), Map.of());
+        assertThatThrownBy(alone::run).isInstanceOf(StoreException.class);
+        Thread.sleep(200);
+
+        try (Connection connection = database.dataSource.getConnection()) {
+            connection.setAutoCommit(false);
+            store.commit(connection, series.snapshot(), Map.of(), Map.of());
+            store.commit(connection, series.snapshot(), Map.of(), Map.of());
+            connection.commit();
+        }
+        alone.run();
+        alone.run();
+        series.at(Instant.EPOCH).increment("b");
+
+        assertThatThrownBy(alone::run).hasMessageContaining("create a partition");
+        assertThat(database.rows("SELECT key FROM upsum_rejected")).hasSize(4);
+    }
+
+    @Test
+    void aResetForgetsTheWaitsOfItsPositions() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
+        try (Connection connection = database.dataSource.getConnection()) {
+            connection.setAutoCommit(false);
+            Runnable commit = () -> store.commit(connection, series.snapshot(), Map.of(), Map.of("ours", 1L));
+            assertThatThrownBy(commit::run).isInstanceOf(StoreException.class);
+            Thread.sleep(200);
+            commit.run();
+            connection.commit();
+
+            store.reset();
+
+            assertThatThrownBy(commit::run).hasMessageContaining("create a partition");
+        }
+    }
+
+    @Test
+    void aPartitionThatCameEndsTheWaitOfSourcesThatTheRetryLeftOut() throws Exception {
+        TimeSeriesAggregator<String> series = Aggregator.builder().buildTimeSeries(TimeBuckets.days(ZoneOffset.UTC));
+        PostgresStore<Bucket<String>> store = waitingBrieflyForTheEventOf(series);
+        assertThatThrownBy(() -> store.commit(series.snapshot(), Map.of(), Map.of("a", 1L, "b", 1L)))
+                .isInstanceOf(StoreException.class);
+        database.execute("CREATE TABLE old PARTITION OF t FOR VALUES FROM (MINVALUE) TO ('2000-01-01')");
+        store.commit(series.drain(), Map.of(), Map.of("a", 1L));
+        Thread.sleep(200);
+        series.at(JUNE.minus(Duration.ofDays(30))).increment("a");
+
+        assertThatThrownBy(() -> store.commit(series.snapshot(), store.positions(), Map.of("b", 1L)))
+                .hasMessageContaining("create a partition");
     }
 
     @Test
