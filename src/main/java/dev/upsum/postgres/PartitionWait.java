@@ -28,8 +28,8 @@ final class PartitionWait {
      *
      * @param ids any of which marks a later try as the same write
      * @param keys as does any of these that lacks its partition again; empty if the ids are enough
-     * @param waitsAfresh whether such a key waits again after its row was set aside. Not so for a commit: its caller has no batch to
-     *     be known by, and could be kept waiting for ever by other commits.
+     * @param waitsAfresh whether such a key waits again after its row was set aside. Not so for a commit that moves no
+     *     position: it has nothing else to be known by, and could be kept waiting for ever by other commits.
      * @param spooledAt when an earlier run first had it
      */
     record Attempt(
